@@ -1,0 +1,128 @@
+#include "command.h"
+#include "user.h"
+
+#include <locale.h>
+#include <stdio.h>
+
+static const Command *const commands[] = {
+	&command_init, &command_run, &command_plan, &command_replay, &command_states, &command_findings, &command_scan,
+};
+
+static void print_usage(FILE *stream)
+{
+	fputs("ebfuzz turns a crash report or static-analysis findings into a small, verified input.\n\n", stream);
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+		if (commands[i])
+			fprintf(stream, "  ebfuzz %-8s %-14s %s\n", commands[i]->name, commands[i]->operands,
+				commands[i]->summary);
+	fputs("\nBuild the program with CC=ebfuzz-cc first. 'ebfuzz COMMAND --help' shows options and an example.\n",
+	      stream);
+}
+
+static const Command *find_command(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+		if (commands[i] && g_str_equal(commands[i]->name, name))
+			return commands[i];
+	return NULL;
+}
+
+static void add_options(GOptionContext *context, OptionSet wanted, Arguments *arguments)
+{
+	const struct {
+		OptionSet set;
+		GOptionEntry entry;
+	} options[] = {
+		{ OPTION_JSON, { "json", 0, 0, G_OPTION_ARG_NONE, &arguments->json, "Print JSON", NULL } },
+		{ OPTION_SET,
+		  { "set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->settings, "Override a key of the config",
+		    "SECTION.KEY=VALUE" } },
+		{ OPTION_CHECK,
+		  { "check", 0, 0, G_OPTION_ARG_NONE, &arguments->check, "Exit 1 if a target was triggered, else 0",
+		    NULL } },
+		{ OPTION_PROGRAM,
+		  { "program", 0, 0, G_OPTION_ARG_FILENAME, &arguments->program, "Symbolise addresses with this binary",
+		    "FILE" } },
+		{ OPTION_INIT,
+		  { "report", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->reports, "A crash report", "FILE" } },
+		{ OPTION_INIT,
+		  { "findings", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->findings, "An analyser's output",
+		    "FILE" } },
+		{ OPTION_INIT, { "seeds", 0, 0, G_OPTION_ARG_FILENAME, &arguments->seeds, "Valid inputs", "FOLDER" } },
+		{ OPTION_INIT, { "force", 0, 0, G_OPTION_ARG_NONE, &arguments->force, "Replace config.ini", NULL } },
+		{ wanted, { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->operands, NULL, NULL } },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+		if (options[i].set & wanted)
+			g_option_context_add_main_entries(context, (GOptionEntry[]){ options[i].entry, { 0 } }, NULL);
+}
+
+static void arguments_clear(Arguments *arguments)
+{
+	g_strfreev(arguments->operands);
+	g_strfreev(arguments->settings);
+	g_strfreev(arguments->reports);
+	g_strfreev(arguments->findings);
+	g_free(arguments->program);
+	g_free(arguments->seeds);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
+
+static int run_command(const Command *command, int argc, char **argv, GError **error)
+{
+	g_autofree char *name = g_strconcat("ebfuzz ", command->name, NULL);
+	g_autofree char *example = g_strconcat("Example:\n  ", command->example, "\n", NULL);
+	g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
+	g_auto(Arguments) arguments = { 0 };
+
+	g_set_prgname(name);
+	g_option_context_set_summary(context, command->summary);
+	g_option_context_set_description(context, example);
+	add_options(context, command->options, &arguments);
+	if (!g_option_context_parse(context, &argc, &argv, error)) {
+		g_prefix_error(error, "see '%s --help': ", name);
+		return STATUS_ERROR;
+	}
+
+	unsigned count = arguments.operands ? g_strv_length(arguments.operands) : 0;
+	if (count < command->min_operands || count > command->max_operands) {
+		fail(error, "usage: %s %s, as in: %s", name, command->operands, command->example);
+		return STATUS_ERROR;
+	}
+	return command->run(&arguments, error);
+}
+
+int main(int argc, char **argv)
+{
+	setlocale(LC_CTYPE, "");
+	if (argc < 2) {
+		print_usage(stderr);
+		return STATUS_ERROR;
+	}
+	if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h") || g_str_equal(argv[1], "help")) {
+		print_usage(stdout);
+		return STATUS_OK;
+	}
+	if (g_str_equal(argv[1], "--version")) {
+		puts("ebfuzz " EBFUZZ_VERSION);
+		return STATUS_OK;
+	}
+
+	const Command *command = find_command(argv[1]);
+	if (!command) {
+		note("there is no command '%s'; 'ebfuzz --help' lists them", argv[1]);
+		return STATUS_ERROR;
+	}
+
+	g_autoptr(GError) error = NULL;
+	user_file_rights_drop();
+	int status = run_command(command, argc - 1, argv + 1, &error);
+	if (fflush(stdout) != 0 && !error) {
+		fail_errno(&error, "cannot write to standard output");
+		status = STATUS_ERROR;
+	}
+	if (error)
+		note("error: %s", error->message);
+	return status;
+}

@@ -1,0 +1,41 @@
+/* Places that an analyser, a patch or the user points at. Nothing here knows the program's graph. */
+#pragma once
+
+#include "report.h"
+
+#include <jansson.h>
+
+typedef enum {
+	FINDING_ANALYSER,
+	FINDING_LINE, /* [targets] line */
+	FINDING_DIFF, /* a changed line of a patch */
+} FindingSource;
+
+/* Strings without an owner comment are interned. */
+typedef struct {
+	FindingSource source;
+	const char *tool;   /* lower case, and the same for each of a tool's output formats */
+	const char *rule;   /* or NULL */
+	char *message;	    /* owned; or NULL */
+	Frame place;	    /* file and line; column and function where the tool gives them */
+	uint32_t kinds;	    /* 1 << FaultKind for each fault that would confirm it; 0 when any would */
+	GArray *flow;	    /* Frame: the tool's path to `place`, in order and without it; may be empty */
+	json_t *sarif;	    /* owned: the SARIF result that it was read from, or NULL */
+	json_t *sarif_rule; /* owned: that result's rule, or NULL */
+} Finding;
+
+void finding_free(Finding *finding);
+
+typedef struct {
+	GPtrArray *items; /* Finding */
+	GPtrArray *tools; /* names of the analysers that ran to the end, whether or not they found anything */
+} Findings;
+
+Findings *findings_new(void);
+void findings_free(Findings *findings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Findings, findings_free)
+
+/* Each adds to `findings`. An analyser's output is recognised by its content. */
+bool findings_read(Findings *findings, const char *path, GError **error);
+bool findings_read_diff(Findings *findings, const char *path, GError **error);
+bool findings_add_line(Findings *findings, const char *file_and_line, GError **error);

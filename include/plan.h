@@ -1,0 +1,47 @@
+/* What the graph says about reaching the targets: required code, dead ends and distances. */
+#pragma once
+
+#include "targets.h"
+
+/* For each function, whether it may run before a state of some target is reached (SDFuzz, Algorithm 1). */
+bool *required_functions(const Graph *graph, const GPtrArray *targets);
+
+/* A node from which no run can go on to a crash that target_match() accepts. */
+typedef struct {
+	NodeId node;
+	/*
+	 * 0: whatever the stack. Otherwise only if the frames that called this node's function are exactly the first
+	 * `depth` steps of the target's last state, each called by the one before.
+	 */
+	unsigned depth;
+} DeadEnd;
+
+/* DeadEnd: the first such nodes on each path. Empty when nothing can be ruled out, as for a leak. */
+GArray *dead_ends(const Graph *graph, const Target *target);
+
+#define DISTANCE_NONE (-1.0)
+
+/* The nodes that a run went through. A node counts if it, or the start of its block, is listed. */
+typedef struct {
+	const NodeId *nodes; /* ascending */
+	size_t count;
+} Path;
+
+/* Distances from each deviation block to the active targets, by call-site weights (SDFuzz, Formulas 2 and 3). */
+typedef struct DistanceTable DistanceTable;
+
+DistanceTable *distance_table_new(const Graph *graph, const GPtrArray *targets);
+void distance_table_free(DistanceTable *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DistanceTable, distance_table_free)
+
+/* `active` has an element for each target. At first all are. Does no work if nothing changes. */
+void distance_table_set_active(DistanceTable *table, const bool *active);
+
+/* The mean distance of the blocks where a run deviated and the sites that it reached, or DISTANCE_NONE. */
+double distance_of_path(const DistanceTable *table, Path path);
+
+/*
+ * The branch that keeps a path from one of the target's states: of the nodes on the path that have a nearer successor
+ * off it, the nearest. GRAPH_NONE if there is none, as when the path reaches the state's site.
+ */
+NodeId blocking_branch(const Graph *graph, const Target *target, unsigned state, Path path);

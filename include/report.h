@@ -1,0 +1,103 @@
+/* Crash reports, as their text shows them. Nothing here knows the program's graph. */
+#pragma once
+
+#include "errors.h"
+
+#include <stdint.h>
+
+typedef enum {
+	FAULT_UNKNOWN,
+	FAULT_HEAP_OVERFLOW,
+	FAULT_STACK_BUFFER_OVERFLOW,
+	FAULT_GLOBAL_OVERFLOW,
+	FAULT_USE_AFTER_FREE,
+	FAULT_USE_AFTER_SCOPE,
+	FAULT_DOUBLE_FREE,
+	FAULT_BAD_FREE,
+	FAULT_BAD_SIZE, /* a negative or overlapping length given to memcpy and its like */
+	FAULT_OUT_OF_MEMORY,
+	FAULT_SEGV,
+	FAULT_ABORT,
+	FAULT_STACK_EXHAUSTION,
+	FAULT_UNDEFINED,
+	FAULT_UNINITIALIZED,
+	FAULT_LEAK,
+	FAULT_FPE,
+	FAULT_DATA_RACE,
+	FAULT_KIND_COUNT,
+} FaultKind;
+
+/* "heap-buffer-overflow", "segv" and so on. */
+const char *fault_kind_name(FaultKind kind);
+
+typedef enum {
+	ROLE_ALLOC,
+	ROLE_FREE,
+	ROLE_STEP, /* a place on an analyser's path to its finding */
+	ROLE_FAULT,
+} StateRole;
+
+const char *state_role_name(StateRole role);
+
+/* What the text does not show is NULL or 0. Strings are interned (g_intern_string), so frames copy freely. */
+typedef struct {
+	const char *function; /* in the form of function_name_normalise() */
+	const char *file;
+	unsigned line, column;
+	const char *module;
+	const char *build_id; /* in hex */
+	uint64_t offset;      /* of the instruction, as an ELF virtual address in `module` */
+} Frame;
+
+typedef struct {
+	StateRole role;
+	/* Frame, innermost first. The program's own only: no sanitizer, libc, C++ library or fuzzer driver. */
+	GArray *frames;
+} Stack;
+
+typedef struct {
+	FaultKind kind;
+	const char *format; /* the tool that wrote it: "asan", "gdb", "valgrind" and so on */
+	char *headline;	    /* the line that names the fault, or NULL */
+	GArray *stacks;	    /* Stack, in reaching order: allocation, free, fault */
+} Report;
+
+void report_free(Report *report);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
+
+/* The last stack with this role, or NULL. */
+const Stack *report_stack(const Report *report, StateRole role);
+
+/*
+ * Every report in a file ("-" is standard input), however it was pasted. `program` may be NULL; with it, frames that
+ * are only addresses are symbolised, and `path` may be a core file. A file with no report is an error.
+ */
+GPtrArray *reports_read(const char *path, const char *program, GError **error);
+
+/*
+ * The first sanitizer report in a program's own output, or NULL. Fast enough for every crash: nothing is unwrapped or
+ * symbolised, and frames with only a module and an offset are all kept.
+ */
+Report *report_from_output(const char *text, size_t length);
+
+/* Turns addresses into functions and lines from DWARF or symbols, and keeps each module open for the next use. */
+typedef struct Symbolizer Symbolizer;
+
+Symbolizer *symbolizer_new(void);
+void symbolizer_free(Symbolizer *symbolizer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
+
+/* Expands each address into its frames, inlined ones included, then drops those that are not the program's own. */
+void report_symbolize(Report *report, Symbolizer *symbolizer);
+
+/* A sanitizer's output, with the frames that are only addresses rewritten as the sanitizer's symboliser would. */
+char *output_symbolize(const char *text, size_t length, Symbolizer *symbolizer);
+
+/*
+ * One spelling for a function, whichever tool named it: demangled, without return type, parameters, template
+ * arguments, ABI tags and gcc's clone suffixes, lambdas as {lambda}. Interned.
+ */
+const char *function_name_normalise(const char *name);
+
+/* Whether a frame is the program's own, and not a sanitizer's, libc's, the C++ library's or a fuzzer driver's. */
+bool frame_is_program(const Frame *frame);

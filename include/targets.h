@@ -1,0 +1,77 @@
+/* Targets: reports and findings, resolved against the graph. Nothing after this knows their format. */
+#pragma once
+
+#include "findings.h"
+#include "graph.h"
+
+typedef enum {
+	FRAME_EXACT,
+	FRAME_MOVED,	  /* found by function and by who calls whom, as its line disagrees */
+	FRAME_HIDDEN,	  /* in this build's stack, and hidden from the report by a tail call */
+	FRAME_UNRESOLVED, /* not in the graph */
+} Resolution;
+
+typedef struct {
+	Frame reported; /* empty when hidden */
+	Resolution resolution;
+	char *reason;		     /* for the user, unless it is exact and unambiguous; else NULL */
+	const char *function, *file; /* in this build; interned, and NULL when unresolved */
+	GArray *lines; /* unsigned: where in this build it may stand. Empty means anywhere in `function` */
+} TargetFrame;
+
+/* One real stack frame: a run of frames that were inlined into each other. */
+typedef struct {
+	GArray *nodes;	/* NodeId: where the next step is called, or for the last step the site. Never empty */
+	unsigned frame; /* index of its innermost frame in the state */
+	bool direct;	/* the step before it calls it with nothing unknown between */
+} Step;
+
+/* A call stack to reach. Recursion is collapsed. */
+typedef struct {
+	StateRole role;
+	GArray *frames; /* TargetFrame, outermost first */
+	GArray *steps;	/* Step, outermost first; empty if no frame resolved */
+} TargetState;
+
+typedef enum {
+	TARGET_REACHABLE,
+	TARGET_NO_STATIC_PATH,
+	TARGET_NOT_BUILT,
+} Standing;
+
+typedef struct {
+	char *id;		     /* stable and unique, and fit to be a file name: parse_row-5f1c */
+	const char *function, *file; /* of the site; interned */
+	unsigned line;
+	double score; /* 1 for a report; for findings, the share of the tools that flag the function */
+	Standing standing;
+	Report *report;	     /* owned; NULL for findings */
+	GPtrArray *findings; /* Finding, borrowed: those in one basic block. Empty for a report */
+	GPtrArray *tools;    /* interned names of the analysers behind `findings` */
+	GArray *states;	     /* TargetState, in reaching order. The last has steps, unless the target is not built */
+} Target;
+
+/* A GPtrArray of Target that owns them. */
+GPtrArray *targets_new(void);
+
+/*
+ * Adds a report's target, unless an equal one is there, and takes the report. A report whose last state has no frame
+ * that resolves is an error, and so is one that needs a sanitizer that the program lacks.
+ */
+bool targets_add_report(GPtrArray *targets, Graph *graph, Report *report, GError **error);
+
+/* Adds a target for each basic block with findings, best score first. It is an error if no finding is in the program.
+ */
+bool targets_add_findings(GPtrArray *targets, const Graph *graph, const Findings *findings, GError **error);
+
+/* The nodes where the target's fault happens. NULL if it is not built. */
+const GArray *target_sites(const Target *target);
+
+typedef enum {
+	MATCH_NONE,
+	MATCH_NEAR, /* the site agrees, but not the kind or the callers */
+	MATCH_FULL,
+} Match;
+
+/* Compares a symbolised crash of this build with the target. docs/reports.md gives the rule. */
+Match target_match(const Target *target, const Report *crash);

@@ -1,0 +1,57 @@
+#include "errors.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+GQuark ebfuzz_error_quark(void)
+{
+	return g_quark_from_static_string("ebfuzz");
+}
+
+bool fail(GError **error, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_propagate_error(error, g_error_new_valist(EBFUZZ_ERROR, 0, format, arguments));
+	va_end(arguments);
+	return false;
+}
+
+bool fail_errno(GError **error, const char *format, ...)
+{
+	int cause = errno;
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *what = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	return fail(error, "%s: %s", what, g_strerror(cause));
+}
+
+char *printable(const char *text)
+{
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
+	GString *safe = g_string_new(NULL);
+
+	for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+		gunichar c = g_utf8_get_char(at);
+
+		g_string_append_unichar(safe, g_unichar_iscntrl(c) && c != '\n' && c != '\t' ? '?' : c);
+	}
+	return g_string_free(safe, FALSE);
+}
+
+void note(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	g_autofree char *safe = printable(text);
+	/* On a terminal the cursor may stand in the status line. */
+	fprintf(stderr, "%sebfuzz: %s\n", isatty(STDERR_FILENO) ? "\r\033[K" : "", safe);
+}
