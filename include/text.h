@@ -16,5 +16,8 @@ TextReader *text_reader_open(const char *path, GError **error);
 void text_reader_free(TextReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TextReader, text_reader_free)
 
-/* The next line without its end, valid until the next call. NULL at the end, or with `error` set. */
+/*
+ * The next line without its end, valid until the next call. NULL at the end, or with `error` set.
+ * A line of more than about 4 MB comes in pieces.
+ */
 const char *text_reader_line(TextReader *reader, GError **error);
