@@ -1,0 +1,58 @@
+#include "report.h"
+
+const char *fault_kind_name(FaultKind kind)
+{
+	static const char *const names[FAULT_KIND_COUNT] = {
+		[FAULT_UNKNOWN] = "unknown",
+		[FAULT_HEAP_OVERFLOW] = "heap-buffer-overflow",
+		[FAULT_STACK_BUFFER_OVERFLOW] = "stack-buffer-overflow",
+		[FAULT_GLOBAL_OVERFLOW] = "global-buffer-overflow",
+		[FAULT_USE_AFTER_FREE] = "heap-use-after-free",
+		[FAULT_USE_AFTER_SCOPE] = "stack-use-after-scope",
+		[FAULT_DOUBLE_FREE] = "double-free",
+		[FAULT_BAD_FREE] = "bad-free",
+		[FAULT_BAD_SIZE] = "negative-size-param",
+		[FAULT_OUT_OF_MEMORY] = "out-of-memory",
+		[FAULT_SEGV] = "segv",
+		[FAULT_ABORT] = "abort",
+		[FAULT_STACK_EXHAUSTION] = "stack-overflow",
+		[FAULT_UNDEFINED] = "undefined-behavior",
+		[FAULT_UNINITIALIZED] = "uninitialized",
+		[FAULT_LEAK] = "leak",
+		[FAULT_FPE] = "fpe",
+		[FAULT_DATA_RACE] = "data-race",
+	};
+
+	return names[kind];
+}
+
+const char *state_role_name(StateRole role)
+{
+	static const char *const names[] = {
+		[ROLE_ALLOC] = "alloc",
+		[ROLE_FREE] = "free",
+		[ROLE_STEP] = "step",
+		[ROLE_FAULT] = "fault",
+	};
+
+	return names[role];
+}
+
+void report_free(Report *report)
+{
+	if (!report)
+		return;
+	for (unsigned i = 0; i < report->stacks->len; i++)
+		g_array_unref(g_array_index(report->stacks, Stack, i).frames);
+	g_array_unref(report->stacks);
+	g_free(report->headline);
+	g_free(report);
+}
+
+const Stack *report_stack(const Report *report, StateRole role)
+{
+	for (unsigned i = report->stacks->len; i-- > 0;)
+		if (g_array_index(report->stacks, Stack, i).role == role)
+			return &g_array_index(report->stacks, Stack, i);
+	return NULL;
+}
