@@ -5,30 +5,69 @@ PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 B ?= build
 
+# Debian 12's names for all that the build, the tests and the linters need.
+APT_PACKAGES := build-essential pkg-config clang-19 llvm-19 llvm-19-dev libclang-rt-19-dev libbpf-dev bpftool \
+	libelf-dev libdw-dev libglib2.0-dev libinih-dev libjansson-dev libexpat1-dev libxxhash-dev \
+	check bats jq autoconf automake libtool cmake meson ninja-build ccache gdb elfutils cppcheck flawfinder \
+	clang-format-19 clang-tidy-19 shellcheck flake8 mypy
+
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+
+# Installs those of the packages $(1) that are missing.
+define apt_install
+@missing=$$(for package in $(1); do \
+	dpkg-query -W -f '$${db:Status-Status}' $$package 2>/dev/null | grep -qx installed || printf '%s ' $$package; done); \
+[ -z "$$missing" ] || { \
+	command -v apt-get >/dev/null || { echo "No apt-get here; install the equivalents of: $$missing" >&2; exit 1; }; \
+	echo "Installing $$missing"; $(AS_ROOT) apt-get update -q; \
+	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $$missing; }
+endef
+
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+# The rules below look for tools while they are read, so the other goals go to a make that starts after setup.
+LATER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
+.PHONY: $(MAKECMDGOALS)
+
+setup: ## Install the packages that are missing, on Debian 12
+	$(call apt_install,$(APT_PACKAGES))
+	$(if $(LATER_GOALS),@$(MAKE) --no-print-directory $(LATER_GOALS))
+
+$(LATER_GOALS): setup
+	@:
+else
+
 LLVM_VERSIONS := 19 18 17 16
 LLVM_CONFIG ?= $(firstword $(foreach v,$(LLVM_VERSIONS),$(shell command -v llvm-config-$(v))))
-LLVM_BIN = $(shell $(LLVM_CONFIG) --bindir)
-CLANG = $(LLVM_BIN)/clang
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 PACKAGES := glib-2.0 gio-2.0 libbpf libelf libdw inih jansson expat libxxhash
 
-# Expanded on first use, so that `make setup` works before the libraries are there.
-once = $(eval $(1) := $$(shell $(2)))$($(1))
-PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,pkg-config --cflags $(PACKAGES) | sed 's/-I/-isystem /g')
-LLVM_CFLAGS = $(call once,LLVM_CFLAGS,echo -isystem `$(LLVM_CONFIG) --includedir`)
-LLVM_LIBS = $(call once,LLVM_LIBS,$(LLVM_CONFIG) --ldflags --libs)
+ifneq ($(filter-out help clean uninstall,$(or $(MAKECMDGOALS),all)),)
+ifeq ($(LLVM_CONFIG),)
+$(error No LLVM of version $(LLVM_VERSIONS) was found; run 'make setup', or set LLVM_CONFIG)
+endif
+ifneq ($(shell pkg-config --print-errors --exists $(PACKAGES) && echo found),found)
+$(error A library is missing; run 'make setup')
+endif
+LLVM_BIN := $(shell $(LLVM_CONFIG) --bindir)
+LLVM_CFLAGS := -isystem $(shell $(LLVM_CONFIG) --includedir)
+LLVM_LIBS := $(shell $(LLVM_CONFIG) --ldflags --libs)
+PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
+LIBS := $(shell pkg-config --libs $(PACKAGES)) $(LLVM_LIBS) -lstdc++ -lm
+endif
+
+CLANG = $(LLVM_BIN)/clang
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 BASE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DEBFUZZ_VERSION='"$(VERSION)"' -Iinclude -I. -I$(B) $(WARNINGS)
 ALL_CFLAGS = $(BASE_CFLAGS) $(PACKAGE_CFLAGS) $(LLVM_CFLAGS) $(CPPFLAGS) $(CFLAGS)
-LIBS = $(shell pkg-config --libs $(PACKAGES)) $(LLVM_LIBS) -lstdc++ -lm
 
-SOURCES := $(filter-out fuzzer/cli/main.c,$(wildcard static/instrument/patch.c) \
-	$(shell find static/common static/targets static/graph static/plan loader fuzzer -name '*.c'))
+SOURCE_FOLDERS := $(wildcard static/common static/targets static/graph static/plan loader fuzzer)
+SOURCES := $(sort $(filter-out fuzzer/cli/main.c,$(wildcard static/instrument/patch.c) \
+	$(shell find $(SOURCE_FOLDERS) -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(B)/%.o)
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all help clean
+.PHONY: all install uninstall clean help
 
 all: $(B)/bin/ebfuzz ## Build ebfuzz, ebfuzz-cc and ebfuzz-c++ into build/bin
 
@@ -44,11 +83,21 @@ $(B)/bin/ebfuzz: $(B)/fuzzer/cli/main.o $(B)/libebfuzz.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $< -Wl,--whole-archive $(B)/libebfuzz.a -Wl,--no-whole-archive $(LIBS) -o $@
 
+install: all ## Copy the tools to PREFIX (default /usr/local), under DESTDIR
+	install -D -t '$(DESTDIR)$(PREFIX)/bin' $(B)/bin/ebfuzz $(B)/bin/ebfuzz-cc
+	ln -sf ebfuzz-cc '$(DESTDIR)$(PREFIX)/bin/ebfuzz-c++'
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib/ebfuzz' $(B)/lib/ebfuzz/*
+
+uninstall: ## Remove what install copied
+	$(RM) $(foreach tool,ebfuzz ebfuzz-cc ebfuzz-c++,'$(DESTDIR)$(PREFIX)/bin/$(tool)')
+	$(RM) -r '$(DESTDIR)$(PREFIX)/lib/ebfuzz'
+
 clean: ## Remove build/
 	$(RM) -r $(B)
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | sort | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | sort | expand -t 14
 
 include $(wildcard static/instrument/rules.mk static/instrument/runtime/rules.mk bpf/rules.mk selftests/rules.mk)
--include $(shell find $(B) -name '*.d' -not -path '$(B)/bench/*' 2>/dev/null)
+-include $(shell find $(B) -path $(B)/bench -prune -o -name '*.d' -print 2>/dev/null)
+endif

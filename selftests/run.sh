@@ -1,0 +1,51 @@
+#!/bin/bash
+# Runs the unit-test programs and .bats files that it is given, and ends with one line of totals.
+set -u
+
+passed=0 failed=0 skipped=0
+
+# Only the files that load BPF go through sudo. Where that is refused, their tests report skips.
+run_bats() {
+	if [ "$(id -u)" != 0 ] && grep -q need_root "$1" && sudo true 2>/dev/null; then
+		sudo env -u SUDO_UID -u SUDO_GID CI="${CI:-}" EBFUZZ_BIN="${EBFUZZ_BIN:-}" \
+			bats --tap --print-output-on-failure "$1"
+	else
+		bats --tap --print-output-on-failure "$1"
+	fi
+}
+
+print_tap() {
+	case $1 in
+	*.bats) run_bats "$1" ;;
+	*) CK_VERBOSITY=silent CK_TAP_LOG_FILE_NAME=- "$1" ;;
+	esac
+}
+
+count() {
+	grep -ac "$1" <<<"$output"
+}
+
+for file in "$@"; do
+	SECONDS=0
+	output=$(print_tap "$file" 2>&1 </dev/null)
+	status=$?
+	skips=$(count '^ok .* # skip')
+	passes=$(($(count '^ok ') - skips))
+	failures=$(count '^not ok ')
+	# A file that dies before its first test, or has none, must not look like a success.
+	if ((failures == 0 && (status != 0 || passes + skips == 0))); then
+		failures=1
+	fi
+
+	verdict=ok
+	((failures == 0)) || verdict=FAILED
+	printf '%-32s %-6s %4d tests %3d s\n' "${file##*/}" "$verdict" $((passes + failures + skips)) "$SECONDS"
+	if ((failures > 0)); then
+		grep -av -e '^ok ' -e '^1\.\.' <<<"$output"
+	fi
+	grep -a '^ok .* # skip' <<<"$output"
+	((passed += passes, failed += failures, skipped += skips))
+done
+
+echo "$passed passed, $failed failed, $skipped skipped"
+((failed == 0 && passed + skipped > 0))
