@@ -14,13 +14,13 @@ typedef enum {
 /* Strings without an owner comment are interned. */
 typedef struct {
 	FindingSource source;
-	const char *tool;   /* lower case, and the same for each of a tool's output formats */
-	const char *rule;   /* or NULL */
-	char *message;	    /* owned; or NULL */
-	Frame place;	    /* file and line; column and function where the tool gives them */
-	uint32_t kinds;	    /* 1 << FaultKind for each fault that would confirm it; 0 when any would */
-	GArray *flow;	    /* Frame: the tool's path to `place`, in order and without it; may be empty */
-	json_t *sarif;	    /* owned: the SARIF result that it was read from, or NULL */
+	const char *tool; /* lower case, and the same for each of a tool's output formats */
+	const char *rule; /* or NULL */
+	char *message;	  /* owned; or NULL */
+	Frame place;	  /* file and line; column and function where the tool gives them */
+	uint32_t kinds;	  /* 1 << FaultKind for each fault that would confirm it; 0 when any would */
+	GArray *flow;	  /* Frame: the tool's path to `place`, in order and without it; may be empty */
+	json_t *sarif;	  /* owned: the SARIF result that it was read from, or one with just its fingerprint, or NULL */
 	json_t *sarif_rule; /* owned: that result's rule, or NULL */
 } Finding;
 
@@ -34,6 +34,9 @@ typedef struct {
 Findings *findings_new(void);
 void findings_free(Findings *findings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Findings, findings_free)
+
+/* Records, once, that an analyser ran to the end. */
+void findings_add_tool(Findings *findings, const char *tool);
 
 /* Each adds to `findings`. An analyser's output is recognised by its content. */
 bool findings_read(Findings *findings, const char *path, GError **error);

@@ -1,0 +1,126 @@
+/* Recognises an analyser's output and hands it to its reader. */
+#include "formats.h"
+#include "text.h"
+
+/* Bytes. A parsed document takes about ten times the memory of its text. */
+#define MAX_FINDINGS_FILE (512u << 20)
+
+#define KNOWN_FORMATS                                                                                      \
+	"ebfuzz reads SARIF 2.1.0, compiler-style warnings, and the own formats of Clang, cppcheck, gcc, " \
+	"Flawfinder, Infer, Semgrep and SVF"
+
+static const TreeFormat *const tree_formats[] = {
+	&format_sarif, &format_semgrep, &format_infer, &format_gcc_json, &format_clang_plist, &format_cppcheck_xml,
+};
+
+static const TextFormat *const text_formats[] = {
+	&format_flawfinder_csv,
+	&format_svf,
+	&format_diagnostics,
+	&format_places,
+};
+
+Findings *findings_new(void)
+{
+	Findings *findings = g_new(Findings, 1);
+
+	findings->items = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
+	findings->tools = g_ptr_array_new();
+	return findings;
+}
+
+void findings_free(Findings *findings)
+{
+	if (!findings)
+		return;
+	g_ptr_array_unref(findings->items);
+	g_ptr_array_unref(findings->tools);
+	g_free(findings);
+}
+
+void findings_add_tool(Findings *findings, const char *tool)
+{
+	tool = g_intern_string(tool);
+	if (!g_ptr_array_find(findings->tools, tool, NULL))
+		g_ptr_array_add(findings->tools, (char *)tool);
+}
+
+static const char *skip_space(const char *text)
+{
+	return text + strspn(text, " \t\n");
+}
+
+/* A bracket alone is not enough: build logs have lines such as "[ 10%] Building". */
+static bool starts_document(const char *text)
+{
+	if (*text == '{' || *text == '[') {
+		char next = *skip_space(text + 1);
+
+		return !next || strchr(*text == '{' ? "\"}" : "{]", next);
+	}
+	return g_str_has_prefix(text, "<?xml") || g_str_has_prefix(text, "<results") ||
+	       g_str_has_prefix(text, "<plist");
+}
+
+/* The next document that starts a line, or NULL. Tools print progress around theirs. */
+static const char *find_document(const char *text)
+{
+	for (text = skip_space(text); *text; text = skip_space(strchrnul(text, '\n')))
+		if (starts_document(text))
+			return text;
+	return NULL;
+}
+
+static bool read_document(Reader *reader, json_t *document, GError **error)
+{
+	/* What gcc and Infer write when they find nothing. */
+	if (json_is_array(document) && json_array_size(document) == 0)
+		return true;
+	for (size_t i = 0; i < G_N_ELEMENTS(tree_formats); i++)
+		if (tree_formats[i]->claims(document))
+			return tree_formats[i]->read(reader, document, error);
+	return fail(error, "%s is well formed, but is no analyser's output; " KNOWN_FORMATS, reader->path);
+}
+
+static bool read_documents(Reader *reader, const char *text, GError **error)
+{
+	for (const char *at = find_document(text); at; at = find_document(at)) {
+		g_autoptr(json_t) document =
+			(*at == '<' ? tree_from_xml : tree_from_json)(reader->path, text, &at, error);
+
+		if (!document || !read_document(reader, document, error))
+			return false;
+	}
+	return true;
+}
+
+static bool read_text(Reader *reader, const char *text, GError **error)
+{
+	const char *start = skip_space(text);
+
+	if (!*start)
+		return fail(error, "%s is empty; most analysers write to standard error, so save that too",
+			    reader->path);
+	if (starts_document(start))
+		return read_documents(reader, text, error);
+	for (size_t i = 0; i < G_N_ELEMENTS(text_formats); i++)
+		if (text_formats[i]->claims(text))
+			return text_formats[i]->read(reader, text, error);
+	if (find_document(start))
+		return read_documents(reader, text, error);
+	return fail(error, "%s:1: no findings are recognised in this file; " KNOWN_FORMATS, reader->path);
+}
+
+bool findings_read(Findings *findings, const char *path, GError **error)
+{
+	Reader reader = { .findings = findings, .path = g_str_equal(path, "-") ? "standard input" : path };
+	g_autofree char *text = text_read(path, MAX_FINDINGS_FILE, error);
+
+	if (!text || !read_text(&reader, text, error))
+		return false;
+	if (reader.suppressed)
+		note("%s: left out as suppressed or resolved: %u", reader.path, reader.suppressed);
+	if (reader.unplaced)
+		note("%s: left out for lack of a file and line: %u", reader.path, reader.unplaced);
+	return true;
+}

@@ -1,0 +1,129 @@
+/* flawfinder --csv, also after a spreadsheet has saved it with another separator or order of columns. */
+#include "formats.h"
+
+/* Lines. A title may stand above the header, but a header further down belongs to some other kind of text. */
+#define MAX_HEADER_LINE 20
+
+typedef struct {
+	const char *at;
+	unsigned line;
+	char separator;
+	bool open_quote; /* the text ended inside quotes */
+} Cursor;
+
+static char *read_field(Cursor *cursor)
+{
+	GString *field = g_string_new(NULL);
+
+	while (*cursor->at == ' ')
+		cursor->at++;
+	cursor->open_quote = *cursor->at == '"';
+	for (cursor->at += cursor->open_quote; *cursor->at; cursor->at++) {
+		char c = *cursor->at;
+
+		if (!cursor->open_quote && (c == cursor->separator || c == '\n'))
+			break;
+		if (cursor->open_quote && c == '"' && cursor->at[1] != '"') {
+			cursor->open_quote = false;
+			continue;
+		}
+		cursor->at += cursor->open_quote && c == '"';
+		cursor->line += c == '\n';
+		g_string_append_c(field, c);
+	}
+	return g_strstrip(g_string_free(field, FALSE));
+}
+
+static GPtrArray *read_row(Cursor *cursor)
+{
+	GPtrArray *row = g_ptr_array_new_with_free_func(g_free);
+
+	do
+		g_ptr_array_add(row, read_field(cursor));
+	while (*cursor->at && *cursor->at++ != '\n');
+	cursor->line++;
+	return row;
+}
+
+static const char *cell(const GPtrArray *header, const GPtrArray *row, const char *column)
+{
+	for (unsigned i = 0; i < MIN(header->len, row->len); i++)
+		if (g_ascii_strcasecmp(header->pdata[i], column) == 0)
+			return row->pdata[i];
+	return NULL;
+}
+
+/* The header's fields, with `cursor` left after them; or NULL. */
+static GPtrArray *find_header(const char *text, Cursor *cursor)
+{
+	for (unsigned line = 1; *text && line <= MAX_HEADER_LINE; line++) {
+		for (const char *separator = ",;\t|"; *separator; separator++) {
+			*cursor = (Cursor){ .at = text, .line = line, .separator = *separator };
+
+			g_autoptr(GPtrArray) row = read_row(cursor);
+			if (cell(row, row, "File") && cell(row, row, "Line") && cell(row, row, "Warning"))
+				return g_steal_pointer(&row);
+		}
+		text = strchrnul(text, '\n');
+		text += *text == '\n';
+	}
+	return NULL;
+}
+
+static bool is_blank(const GPtrArray *row)
+{
+	for (unsigned i = 0; i < row->len; i++)
+		if (*(const char *)row->pdata[i])
+			return false;
+	return true;
+}
+
+static void add_row(Reader *reader, const GPtrArray *header, const GPtrArray *row)
+{
+	Frame place = place_new(cell(header, row, "File"), number_from_text(cell(header, row, "Line")),
+				number_from_text(cell(header, row, "Column")));
+	Finding *finding = finding_new("flawfinder", cell(header, row, "RuleId") ?: cell(header, row, "Name"),
+				       cell(header, row, "Warning"), place);
+
+	finding_set_fingerprint(finding, "contextHash/v1", cell(header, row, "Fingerprint"));
+	reader_add(reader, finding, cell(header, row, "CWEs"));
+}
+
+static bool claims(const char *text)
+{
+	Cursor cursor;
+	g_autoptr(GPtrArray) header = find_header(text, &cursor);
+
+	return header;
+}
+
+static bool read_table(Reader *reader, const char *text, GError **error)
+{
+	Cursor cursor;
+	g_autoptr(GPtrArray) header = find_header(text, &cursor);
+
+	findings_add_tool(reader->findings, "flawfinder");
+	while (*cursor.at) {
+		unsigned line = cursor.line;
+		g_autoptr(GPtrArray) row = read_row(&cursor);
+
+		if (is_blank(row))
+			continue;
+		if (cursor.open_quote || row->len < header->len)
+			return fail(
+				error,
+				"%s:%u: the row is cut short, in field %u of %u; have flawfinder write the file again",
+				reader->path, line, row->len, header->len);
+
+		const char *number = cell(header, row, "Line");
+		if (g_ascii_strcasecmp(number, "Line") == 0)
+			continue;
+		if (!g_regex_match_simple("^\\d+([.,]0{1,2})?$", number, 0, 0))
+			return fail(error, "%s:%u: '%s' is not a line number; write it with digits only", reader->path,
+				    line, number);
+		add_row(reader, header, row);
+	}
+	return true;
+}
+
+const TextFormat format_flawfinder_csv = { claims, read_table };

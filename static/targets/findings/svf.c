@@ -1,0 +1,48 @@
+/* The text that SVF's saber prints. A finding's place is the allocation; its path comes after that, so is no flow. */
+#include "formats.h"
+
+static const GRegex *bug_pattern(void)
+{
+	static GRegex *regex;
+
+	return regex_cached(&regex, "(NeverFree|PartialLeak|Double Free|FileNeverClose|PartialFileClose) ?:"
+				    "(?:\\e\\[[0-9;]*m| )*((?:memory allocation|file open location) at) ?:(.*)");
+}
+
+/* SVF 3 writes { "ln": 5, "cl": 9, "fl": "a.c" }; SVF 2 leaves out the quotes and commas. */
+static Frame read_place(const char *text)
+{
+	static GRegex *regex;
+	g_auto(GStrv) groups = regex_groups(
+		regex_cached(&regex,
+			     "ln\"?: *(\\d+),? *(?:\"?cl\"?: *(\\d+),? *)?\"?(?:fl|file)\"?: *\"?([^\"]+?)\"? *[})]"),
+		text);
+
+	return groups ? place_new(groups[3], number_from_text(groups[1]), number_from_text(groups[2])) : (Frame){ 0 };
+}
+
+static bool claims(const char *text)
+{
+	return g_regex_match(bug_pattern(), text, 0, NULL);
+}
+
+static bool read_bugs(Reader *reader, const char *text, GError **error)
+{
+	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+
+	for (unsigned i = 0; lines[i]; i++) {
+		g_auto(GStrv) bug = regex_groups(bug_pattern(), lines[i]);
+
+		if (!bug)
+			continue;
+		if (!strchr(bug[3], ')'))
+			return fail(error, "%s:%u: the line is cut short; have saber write the file again",
+				    reader->path, i + 1);
+
+		g_autofree char *message = g_strdup_printf("%s: %s this line", bug[1], bug[2]);
+		reader_add(reader, finding_new("svf", bug[1], message, read_place(bug[3])), NULL);
+	}
+	return true;
+}
+
+const TextFormat format_svf = { claims, read_bugs };

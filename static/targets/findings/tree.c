@@ -1,0 +1,137 @@
+/* JSON and XML, both as Jansson values. */
+#include "formats.h"
+
+#include <expat.h>
+
+/* Elements. Real output nests about ten deep, and freeing a tree takes a stack frame for each level. */
+#define MAX_XML_DEPTH 256
+/* Bytes given to Expat at a time. It copies them, and the text may go on with many more documents. */
+#define XML_CHUNK 65536
+
+static void *fail_at(const char *path, const char *text, const char *at, const char *syntax, const char *cause,
+		     GError **error)
+{
+	const char *line_start = text;
+	unsigned line = 1;
+
+	for (const char *c = text; c < at; c++) {
+		if (*c == '\n') {
+			line++;
+			line_start = c + 1;
+		}
+	}
+	fail(error, "%s:%u:%td: the %s is %s (%s); have the analyser write the file again", path, line,
+	     at - line_start + 1, syntax, at[strspn(at, " \t\n")] ? "broken" : "cut short", cause);
+	return NULL;
+}
+
+json_t *tree_from_json(const char *path, const char *text, const char **at, GError **error)
+{
+	json_error_t problem;
+	json_t *document = json_loads(*at, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &problem);
+
+	*at += problem.position;
+	return document ?: fail_at(path, text, *at, "JSON", problem.text, error);
+}
+
+typedef struct {
+	XML_Parser parser;
+	json_t *root;
+	json_t *open[MAX_XML_DEPTH];
+	unsigned depth;
+	GString *text; /* since the last tag */
+	size_t end;    /* the offset after the root element; 0 until it is closed */
+} XmlBuilder;
+
+static void open_element(void *data, const char *name, const char **attributes)
+{
+	XmlBuilder *builder = data;
+
+	if (builder->depth == MAX_XML_DEPTH) {
+		XML_StopParser(builder->parser, XML_FALSE);
+		return;
+	}
+
+	json_t *element = json_pack("{ss s{} s[]}", "name", name, "attributes", "children");
+	for (; *attributes; attributes += 2)
+		json_object_set_new(json_object_get(element, "attributes"), attributes[0], json_string(attributes[1]));
+	if (builder->depth)
+		json_array_append_new(json_object_get(builder->open[builder->depth - 1], "children"), element);
+	else
+		builder->root = element;
+	builder->open[builder->depth++] = element;
+	g_string_truncate(builder->text, 0);
+}
+
+static void close_element(void *data, G_GNUC_UNUSED const char *name)
+{
+	XmlBuilder *builder = data;
+
+	json_object_set_new(builder->open[--builder->depth], "text", json_string(g_strstrip(builder->text->str)));
+	g_string_truncate(builder->text, 0);
+	if (builder->depth == 0) {
+		builder->end = XML_GetCurrentByteIndex(builder->parser) + XML_GetCurrentByteCount(builder->parser);
+		XML_StopParser(builder->parser, XML_FALSE);
+	}
+}
+
+static void add_text(void *data, const char *text, int length)
+{
+	g_string_append_len(((XmlBuilder *)data)->text, text, length);
+}
+
+json_t *tree_from_xml(const char *path, const char *text, const char **at, GError **error)
+{
+	g_autoptr(GString) pending = g_string_new(NULL);
+	/* The text is UTF-8 by now, whatever its declaration says. */
+	XmlBuilder builder = { .parser = XML_ParserCreate("UTF-8"), .text = pending };
+	const char *next = *at;
+	size_t length;
+
+	XML_SetUserData(builder.parser, &builder);
+	XML_SetElementHandler(builder.parser, open_element, close_element);
+	XML_SetCharacterDataHandler(builder.parser, add_text);
+	do {
+		length = strnlen(next, XML_CHUNK);
+		next += length;
+	} while (XML_Parse(builder.parser, next - length, length, !*next) == XML_STATUS_OK && *next);
+
+	if (!builder.end) {
+		enum XML_Error code = XML_GetErrorCode(builder.parser);
+		bool cut = code == XML_ERROR_UNCLOSED_TOKEN || code == XML_ERROR_NO_ELEMENTS;
+
+		fail_at(path, text, cut ? next : *at + MAX(XML_GetCurrentByteIndex(builder.parser), 0), "XML",
+			code == XML_ERROR_ABORTED ? "nested too deeply" : XML_ErrorString(code), error);
+		g_clear_pointer(&builder.root, json_decref);
+	}
+	XML_ParserFree(builder.parser);
+	*at += builder.end;
+	return builder.root;
+}
+
+json_t *tree_get(json_t *value, const char *keys)
+{
+	while (value && *keys) {
+		size_t length = strcspn(keys, ".");
+
+		value = g_ascii_isdigit(*keys) ? json_array_get(value, number_from_text(keys))
+					       : json_object_getn(value, keys, length);
+		keys += length + (keys[length] == '.');
+	}
+	return value;
+}
+
+const char *tree_string(json_t *value, const char *keys)
+{
+	return json_string_value(tree_get(value, keys));
+}
+
+unsigned tree_number(json_t *value, const char *keys)
+{
+	json_t *found = tree_get(value, keys);
+	double number = json_number_value(found);
+
+	if (json_is_string(found))
+		return number_from_text(json_string_value(found));
+	return number > 0 && number <= G_MAXINT ? number : 0;
+}
