@@ -80,6 +80,10 @@ GPtrArray *reports_read(const char *path, const char *program, GError **error);
  */
 Report *report_from_output(const char *text, size_t length);
 
+/* The same, but every Report, of which there may be none. Each leak is one, and so is each error that UBSan survives.
+ */
+GPtrArray *reports_from_output(const char *text, size_t length);
+
 /* Turns addresses into functions and lines from DWARF or symbols, and keeps each module open for the next use. */
 typedef struct Symbolizer Symbolizer;
 
@@ -87,7 +91,13 @@ Symbolizer *symbolizer_new(void);
 void symbolizer_free(Symbolizer *symbolizer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
 
-/* Expands each address into its frames, inlined ones included, then drops those that are not the program's own. */
+/* Names a binary, for frames that give its build id, or only its base name as TSan's do. */
+bool symbolizer_add_file(Symbolizer *symbolizer, const char *path, GError **error);
+
+/*
+ * Expands each address into its frames, inlined ones included, then drops those that are not the program's own.
+ * With a NULL `symbolizer` it only drops.
+ */
 void report_symbolize(Report *report, Symbolizer *symbolizer);
 
 /* A sanitizer's output, with the frames that are only addresses rewritten as the sanitizer's symboliser would. */

@@ -154,12 +154,16 @@ static bool frame_is_driver(const Frame *frame)
 	return !frame->line && matches(driver_names, frame->function);
 }
 
+bool module_is_system(const char *module)
+{
+	return matches(system_modules, path_base(module));
+}
+
 bool frame_is_program(const Frame *frame)
 {
 	const char *function = frame->function, *file = frame->file;
 
-	if (matches(system_modules, path_base(frame->module)) || matches(reserved_names, function) ||
-	    frame_is_driver(frame))
+	if (module_is_system(frame->module) || matches(reserved_names, function) || frame_is_driver(frame))
 		return false;
 	if (!file)
 		return !matches(sourceless_names, function) && !is_libc_name(function);

@@ -1,0 +1,234 @@
+#include "builder.h"
+
+#include <string.h>
+
+/* Characters kept of a headline, which in a report pasted as one line has no end. */
+#define HEADLINE_LIMIT 200
+/* A debugger calls stack exhaustion SIGSEGV. Sound programs are seldom this many frames deep. */
+#define EXHAUSTION_DEPTH 1000
+
+/* What a thread's frames add to its ThreadRank. */
+enum {
+	RANK_RUNNING = 2,
+	RANK_ABORTING = 4,
+	RANK_AT_STOP = 8,
+};
+
+struct Builder {
+	GPtrArray *reports;
+	FaultKind cause;
+	char *cause_headline;
+
+	Draft draft;
+	char *headline;
+	const char *tool; /* of the frames so far, or NULL if there are none */
+	GArray *stacks[SLOT_NONE];
+	unsigned fault_rank;
+
+	/* The stack being read. */
+	GArray *frames;
+	Slot slot;
+	unsigned rank;
+	int last_number;
+};
+
+static char *headline_copy(const char *line)
+{
+	if (!line)
+		return NULL;
+
+	g_autofree char *start = g_strndup(line, HEADLINE_LIMIT);
+	start[strcspn(start, "\n")] = '\0';
+	return g_strstrip(g_utf8_make_valid(start, -1));
+}
+
+static bool name_has(const Frame *frame, const char *const *parts)
+{
+	for (; frame->function && *parts; parts++)
+		if (strstr(frame->function, *parts))
+			return true;
+	return false;
+}
+
+static bool same_place(const Frame *a, const Frame *b)
+{
+	return a->function && a->function == b->function && a->line == b->line;
+}
+
+static unsigned rank_frames(const Builder *builder)
+{
+	static const char *const waiting[] = { "wait", "poll", "sleep", "select",  "futex", "accept", "join",
+					       "read", "recv", "pause", "syscall", "clone", NULL };
+	static const char *const aborting[] = { "raise", "abort", NULL };
+	const Frame *frames = (const Frame *)builder->frames->data;
+	unsigned rank = name_has(frames, waiting) && !frame_is_program(frames) ? 0 : RANK_RUNNING;
+
+	for (unsigned i = 0; i < builder->frames->len; i++)
+		if (name_has(&frames[i], aborting) && !frame_is_program(&frames[i]))
+			rank |= RANK_ABORTING;
+	return rank | (same_place(frames, &builder->draft.place) ? RANK_AT_STOP : 0);
+}
+
+/* Debuggers show the innermost frame when they stop, and the whole stack later. */
+static bool completes(const GArray *stack, const GArray *start)
+{
+	const Frame *a = (const Frame *)stack->data, *b = (const Frame *)start->data;
+
+	return start->len == 1 && a->function == b->function && a->line == b->line;
+}
+
+static void close_stack(Builder *builder)
+{
+	if (builder->frames->len && builder->slot != SLOT_NONE) {
+		GArray **kept = &builder->stacks[builder->slot];
+		bool is_fault = builder->slot == SLOT_FAULT;
+		unsigned rank = is_fault ? builder->rank + rank_frames(builder) : 0;
+
+		if (!*kept || (is_fault && (rank > builder->fault_rank || completes(builder->frames, *kept)))) {
+			g_clear_pointer(kept, g_array_unref);
+			*kept = g_array_copy(builder->frames);
+			builder->fault_rank = MAX(rank, builder->fault_rank);
+		}
+		if (is_fault && builder->last_number >= EXHAUSTION_DEPTH && builder->draft.kind == FAULT_SEGV)
+			builder->draft.kind = FAULT_STACK_EXHAUSTION;
+	}
+	g_array_set_size(builder->frames, 0);
+	builder->last_number = -1;
+}
+
+static void add_report(Builder *builder)
+{
+	static const StateRole roles[] = { ROLE_ALLOC, ROLE_FREE, ROLE_FAULT, ROLE_FAULT };
+	Report *report = g_new0(Report, 1);
+
+	report->kind = builder->draft.kind;
+	if (report->kind == FAULT_UNKNOWN && builder->stacks[SLOT_FREE])
+		report->kind = FAULT_USE_AFTER_FREE;
+	report->format = builder->draft.format ? builder->draft.format : builder->tool;
+	report->headline = g_steal_pointer(&builder->headline);
+	report->stacks = g_array_new(FALSE, FALSE, sizeof(Stack));
+	for (Slot slot = 0; slot < SLOT_NONE; slot++) {
+		Stack stack = { roles[slot], g_steal_pointer(&builder->stacks[slot]) };
+
+		if (stack.frames)
+			g_array_append_val(report->stacks, stack);
+	}
+	g_ptr_array_add(builder->reports, report);
+}
+
+void builder_end(Builder *builder)
+{
+	const Frame *place = &builder->draft.place;
+	bool has_stack = false;
+
+	close_stack(builder);
+	if (!builder->stacks[SLOT_FAULT] && (place->function || place->file))
+		builder->stacks[SLOT_FAULT] = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Frame)), place, 1);
+	for (Slot slot = 0; slot < SLOT_NONE; slot++)
+		has_stack |= builder->stacks[slot] != NULL;
+	if (has_stack)
+		add_report(builder);
+	g_clear_pointer(&builder->headline, g_free);
+	builder->draft = (Draft){ 0 };
+	builder->tool = NULL;
+	builder->slot = SLOT_FAULT;
+	builder->rank = THREAD_CRASHED;
+	builder->fault_rank = 0;
+}
+
+Builder *builder_new(GPtrArray *reports)
+{
+	Builder *builder = g_new0(Builder, 1);
+
+	builder->reports = reports;
+	builder->frames = g_array_new(FALSE, FALSE, sizeof(Frame));
+	builder_end(builder);
+	return builder;
+}
+
+void builder_free(Builder *builder)
+{
+	builder_end(builder);
+	g_array_unref(builder->frames);
+	g_free(builder->cause_headline);
+	g_free(builder);
+}
+
+Draft *builder_draft(Builder *builder)
+{
+	return &builder->draft;
+}
+
+bool builder_has_frames(const Builder *builder)
+{
+	return builder->tool;
+}
+
+Draft *builder_begin(Builder *builder, const char *format, FaultKind kind, const char *headline)
+{
+	bool explained = builder->cause != FAULT_UNKNOWN && (kind == FAULT_ABORT || kind == FAULT_UNKNOWN);
+
+	builder_end(builder);
+	builder->draft.format = format;
+	builder->draft.kind = explained ? builder->cause : kind;
+	builder->headline = headline_copy(explained ? builder->cause_headline : headline);
+	builder->cause = FAULT_UNKNOWN;
+	return &builder->draft;
+}
+
+void builder_cause(Builder *builder, FaultKind kind, const char *headline)
+{
+	g_free(builder->cause_headline);
+	builder->cause_headline = headline_copy(headline);
+	builder->cause = kind;
+}
+
+void builder_heading(Builder *builder, Slot slot)
+{
+	close_stack(builder);
+	builder->slot = slot;
+}
+
+void builder_thread(Builder *builder, ThreadRank rank)
+{
+	builder_heading(builder, SLOT_FAULT);
+	builder->rank = rank;
+}
+
+/* Starts a report that has lost its first line. The heading of its stack, if it has one, has been seen. */
+static void begin_headless(Builder *builder)
+{
+	bool has_heading = builder->frames->len == 0;
+	Slot slot = builder->slot;
+	unsigned rank = builder->rank;
+
+	builder_begin(builder, NULL, FAULT_UNKNOWN, NULL);
+	if (has_heading) {
+		builder->slot = slot;
+		builder->rank = rank;
+	}
+}
+
+void builder_frame(Builder *builder, const char *tool, int number, const Frame *frame)
+{
+	if (number == FRAME_NEXT)
+		number = builder->last_number + 1;
+	if (builder->tool ? !g_str_equal(builder->tool, tool)
+			  : !builder->draft.format && !builder->draft.crashed_thread)
+		begin_headless(builder);
+
+	if (number <= builder->last_number) {
+		if (builder->draft.headed)
+			builder_heading(builder, SLOT_NONE);
+		else if (number > 0)
+			return; /* A debugger's "up" or "frame" shows a frame again. */
+		else if (builder->frames->len == 1)
+			close_stack(builder);
+		else
+			begin_headless(builder);
+	}
+	builder->tool = tool;
+	builder->last_number = number;
+	if (builder->frames->len < STACK_DEPTH_LIMIT)
+		g_array_append_vals(builder->frames, frame, 1);
+}

@@ -1,0 +1,51 @@
+/*
+ * A report format is a table of cues: the phrases that start a report, head a stack or start a frame. Cues are looked
+ * for anywhere in the text, so it does not matter where its lines were broken or joined.
+ */
+#pragma once
+
+#include "builder.h"
+
+typedef struct {
+	const GMatchInfo *groups;
+	const char *start;
+	/* What follows the cue, up to the next one. Each run of white space in it is one space. */
+	const char *tail;
+	int value; /* the cue's */
+} Match;
+
+typedef struct {
+	const char *pattern; /* PCRE; a space stands for any run of white space */
+	/* false leaves the text to another cue that starts at the same place. */
+	bool (*read)(Builder *builder, const Match *match);
+	int value;
+} Cue;
+
+typedef struct {
+	const char *title; /* for the list of formats in an error */
+	const Cue *cues;   /* ends with an empty row */
+} Format;
+
+extern const Format format_sanitizer, format_glibc;
+
+/* "#3 ", which starts a frame in most formats. */
+#define FRAME_NUMBER "(?<![\\w)&#])#(\\d{1,9}) "
+
+/* Finds the reports in a text. It holds the compiled cues, and may be shared between threads. */
+typedef struct Scanner Scanner;
+
+/* `formats` ends with NULL. Where cues start at the same place, the earlier format is asked first. */
+Scanner *scanner_new(const Format *const *formats);
+void scanner_free(Scanner *scanner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scanner, scanner_free)
+
+/* Appends each Report that has a frame to `reports`, with all its frames. */
+void scanner_read(const Scanner *scanner, const char *text, GPtrArray *reports);
+
+/* A group of the cue's pattern, with white space as in the tail. Empty if it took no part. */
+char *match_text(const Match *match, int group);
+unsigned match_number(const Match *match, int group);
+
+/* Readers for the cues that need no more than their value: the Slot of the stack that follows, or nothing. */
+bool cue_heading(Builder *builder, const Match *match);
+bool cue_end(Builder *builder, const Match *match);

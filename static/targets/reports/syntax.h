@@ -1,0 +1,24 @@
+/* The parts of a frame that several formats share. They read a Match's tail, where white space is single spaces. */
+#pragma once
+
+#include "report.h"
+
+/* Moves `at` past `prefix`, if the text starts with it. */
+bool skip(const char **at, const char *prefix);
+
+/* Moves `at` past a number such as 0x55d0 and the space after it. */
+bool skip_address(const char **at, uint64_t *address);
+
+/* The next space that is outside the brackets and quotes of a C++ name, or the end of the text. */
+const char *next_space(const char *at);
+
+const char *intern_range(const char *start, const char *end);
+
+/* Does nothing for the marks that tools print in place of a name, such as "??". */
+void frame_set_function(Frame *frame, const char *start, const char *end);
+
+/* Reads "path:line:column", where the column or both numbers may be missing. Returns its end, or NULL. */
+const char *frame_read_source(Frame *frame, const char *at);
+
+/* The kind of fault for a signal's name, with or without "SIG". */
+FaultKind signal_fault_kind(const char *name);

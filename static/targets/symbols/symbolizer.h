@@ -1,0 +1,10 @@
+/* What the readers need of a Symbolizer beyond report.h. */
+#pragma once
+
+#include "debug_file.h"
+
+/* The file that a frame's module is, or NULL if none is at hand or its build id is another. */
+DebugFile *symbolizer_find_file(Symbolizer *symbolizer, const Frame *frame);
+
+/* debug_file_lookup() for a frame's module and offset. */
+const GArray *symbolizer_lookup(Symbolizer *symbolizer, const Frame *frame);
