@@ -40,6 +40,7 @@ typedef struct {
 		uint64_t random_seed; /* drawn at random unless set */
 		uint64_t max_length;  /* of an input, in bytes */
 		ExecutorChoice executor;
+		bool keep_going; /* after every target is triggered; for measuring speed */
 	} campaign;
 
 	struct {
@@ -50,5 +51,7 @@ typedef struct {
 
 /* `settings` are the section.key=value of --set, NULL-terminated or NULL. */
 Config *config_load(const char *path, char *const *settings, GError **error);
+/* The same for the `text` of a file that need not exist yet. */
+Config *config_parse(const char *text, const char *path, char *const *settings, GError **error);
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)

@@ -1,0 +1,298 @@
+#include "config.h"
+
+#include "config_syntax.h"
+#include "config_value.h"
+#include "text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Bytes. Room for thousands of targets; more is some other file. */
+#define CONFIG_LIMIT (4 << 20)
+/* Characters of a mistyped key that are compared with the known ones. */
+#define LONGEST_KEY 40
+
+typedef enum {
+	KEY_PLAIN,    /* owns no memory */
+	KEY_STRING,   /* char * */
+	KEY_COMMAND,  /* char **, from one line */
+	KEY_LIST,     /* char **, from any number of lines; --set replaces those of the file */
+	KEY_ADDITIVE, /* the same, but --set adds to them */
+} KeyShape;
+
+typedef struct {
+	const char *section, *name;
+	KeyShape shape;
+	size_t offset; /* in Config */
+	ValueReader *read;
+	const char *initial; /* the default, as a user would write it, or NULL */
+} Key;
+
+#define FIELD(member) offsetof(Config, member)
+#define TECHNIQUE(name) "techniques", #name, KEY_PLAIN, FIELD(techniques.name), read_switch, "on"
+
+static const Key keys[] = {
+	{ "program", "command", KEY_COMMAND, FIELD(program.command), read_command, NULL },
+	{ "program", "source", KEY_STRING, FIELD(program.source), read_folder, "." },
+	{ "program", "timeout", KEY_PLAIN, FIELD(program.timeout), read_timeout, "auto" },
+	{ "program", "memory", KEY_PLAIN, FIELD(program.memory), read_memory, "2G" },
+	{ "program", "env", KEY_ADDITIVE, FIELD(program.env), read_variables, NULL },
+	{ "program", "cwd", KEY_STRING, FIELD(program.cwd), read_folder, "." },
+	{ "program", "library", KEY_LIST, FIELD(program.libraries), read_paths, NULL },
+	{ "program", "user", KEY_STRING, FIELD(program.user), read_text, NULL },
+	{ "targets", "report", KEY_LIST, FIELD(targets.reports), read_inputs, NULL },
+	{ "targets", "findings", KEY_LIST, FIELD(targets.findings), read_inputs, NULL },
+	{ "targets", "line", KEY_LIST, FIELD(targets.lines), read_texts, NULL },
+	{ "targets", "diff", KEY_LIST, FIELD(targets.diffs), read_inputs, NULL },
+	{ "targets", "scan", KEY_LIST, FIELD(targets.scan), read_names, NULL },
+	{ "targets", "semgrep_rules", KEY_LIST, FIELD(targets.semgrep_rules), read_paths, NULL },
+	{ "campaign", "seeds", KEY_LIST, FIELD(campaign.seeds), read_paths, NULL },
+	{ "campaign", "dictionary", KEY_LIST, FIELD(campaign.dictionaries), read_paths, NULL },
+	{ "campaign", "output", KEY_STRING, FIELD(campaign.output), read_output, "out" },
+	{ "campaign", "time", KEY_PLAIN, FIELD(campaign.time), read_duration, "10m" },
+	{ "campaign", "interval", KEY_PLAIN, FIELD(campaign.interval), read_interval, "auto" },
+	{ "campaign", "random_seed", KEY_PLAIN, FIELD(campaign.random_seed), read_number, NULL },
+	{ "campaign", "max_length", KEY_PLAIN, FIELD(campaign.max_length), read_size, "1M" },
+	{ "campaign", "executor", KEY_PLAIN, FIELD(campaign.executor), read_executor, "auto" },
+	{ "campaign", "keep_going", KEY_PLAIN, FIELD(campaign.keep_going), read_switch, "off" },
+	{ TECHNIQUE(selective_coverage) },
+	{ TECHNIQUE(early_termination) },
+	{ TECHNIQUE(state_feedback) },
+	{ TECHNIQUE(distance_feedback) },
+	{ TECHNIQUE(target_scheduling) },
+	{ TECHNIQUE(compare_solving) },
+	{ TECHNIQUE(points_to) },
+};
+
+/* A key of which this version implements only the default. */
+typedef struct {
+	const char *section, *name;
+	const char *accepted[3];
+	const char *limit;
+} FixedKey;
+
+static const FixedKey fixed_keys[] = {
+	{ "program", "coverage", { "instrumented" }, "the program must be built with ebfuzz-cc" },
+	{ "campaign", "jobs", { "1" }, "a campaign runs one job" },
+	{ "campaign", "shard", { "1/1" }, "a campaign takes all of its targets" },
+	{ "campaign", "tracker", { "auto", "ebpf" }, "the tracker runs only in eBPF" },
+};
+
+static void *field_of(Config *config, const Key *key)
+{
+	return (char *)config + key->offset;
+}
+
+static bool entry_names(const ConfigEntry *entry, const char *section, const char *name)
+{
+	return g_str_equal(entry->section, section) && g_str_equal(entry->key, name);
+}
+
+static unsigned edit_distance(const char *typed, const char *known)
+{
+	size_t length = strnlen(typed, LONGEST_KEY);
+	unsigned row[LONGEST_KEY + 1];
+
+	for (unsigned i = 0; i <= length; i++)
+		row[i] = i;
+	for (; *known; known++) {
+		unsigned diagonal = row[0]++;
+
+		for (size_t i = 1; i <= length; i++) {
+			unsigned replaced = diagonal + (typed[i - 1] != *known);
+
+			diagonal = row[i];
+			row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
+		}
+	}
+	return row[length];
+}
+
+typedef struct {
+	const char *section, *name;
+	unsigned distance;
+} Suggestion;
+
+static void consider(Suggestion *best, const ConfigEntry *entry, const char *section, const char *name)
+{
+	/* The section only breaks ties. */
+	unsigned distance = 2 * edit_distance(entry->key, name) + !g_str_equal(entry->section, section);
+
+	if (distance < best->distance)
+		*best = (Suggestion){ section, name, distance };
+}
+
+static bool refuse_unknown(const ConfigEntry *entry, GError **error)
+{
+	Suggestion best = { .distance = G_MAXUINT };
+
+	if (g_str_equal(entry->section, "service"))
+		return fail(error, "[service] is not implemented: ebfuzz cannot fuzz a running service; give a "
+				   "[program] command that reads a file or standard input");
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+		consider(&best, entry, keys[i].section, keys[i].name);
+	for (size_t i = 0; i < G_N_ELEMENTS(fixed_keys); i++)
+		consider(&best, entry, fixed_keys[i].section, fixed_keys[i].name);
+	if (!*entry->section)
+		return fail(error, "'%s' comes before any section; the nearest key is '%s' in [%s]", entry->key,
+			    best.name, best.section);
+	return fail(error, "unknown key '%s' in [%s]; the nearest is '%s' in [%s]", entry->key, entry->section,
+		    best.name, best.section);
+}
+
+static bool check_fixed(const FixedKey *key, const char *value, GError **error)
+{
+	g_autofree char *lower = g_ascii_strdown(value, -1);
+
+	return g_strv_contains(key->accepted, lower) ||
+	       fail(error, "%s = %s is not implemented: %s; write %s = %s, or remove the key", key->name, value,
+		    key->limit, key->name, key->accepted[0]);
+}
+
+typedef struct {
+	Config *config;
+	const char *folder;
+	const ConfigEntry *last[G_N_ELEMENTS(keys)]; /* the entry that last set each key */
+} Loader;
+
+static bool set_key(Loader *loader, const Key *key, const ConfigEntry *entry, GError **error)
+{
+	const ConfigEntry **last = &loader->last[key - keys];
+	bool repeats = key->shape == KEY_LIST || key->shape == KEY_ADDITIVE;
+
+	if (*last && !repeats && !entry->from_command_line)
+		return fail(error, "'%s' is already set at %s; remove one of the two", key->name, (*last)->origin);
+	*last = entry;
+
+	if (!*entry->value)
+		return repeats || fail(error, "'%s' has no value; give one, or remove the key", key->name);
+	if (key->read(entry->value, loader->folder, field_of(loader->config, key), error))
+		return true;
+	g_prefix_error(error, "%s: ", key->name);
+	return false;
+}
+
+static bool is_overridden(const GPtrArray *entries, const ConfigEntry *entry)
+{
+	for (unsigned i = entries->len; i > 0 && !entry->from_command_line; i--) {
+		const ConfigEntry *setting = entries->pdata[i - 1];
+
+		if (!setting->from_command_line)
+			break;
+		if (entry_names(setting, entry->section, entry->key))
+			return true;
+	}
+	return false;
+}
+
+/* A value that --set overrides is not read, so it may name a file that is not there. */
+static bool apply_entry(Loader *loader, ConfigEntry *entry, bool overridden, GError **error)
+{
+	const Key *key = NULL;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+		if (entry_names(entry, keys[i].section, keys[i].name))
+			key = &keys[i];
+
+	bool is_command = key && key->shape == KEY_COMMAND;
+	if (!entry->from_command_line)
+		value_cut_comment(entry->value, is_command);
+	if (!is_command)
+		value_unquote(entry->value);
+	if (key)
+		return (overridden && key->shape != KEY_ADDITIVE) || set_key(loader, key, entry, error);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(fixed_keys); i++)
+		if (entry_names(entry, fixed_keys[i].section, fixed_keys[i].name))
+			return overridden || check_fixed(&fixed_keys[i], entry->value, error);
+	return refuse_unknown(entry, error);
+}
+
+static bool apply_defaults(Loader *loader, GError **error)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+		const Key *key = &keys[i];
+
+		if (key->initial && !loader->last[i] &&
+		    !key->read(key->initial, loader->folder, field_of(loader->config, key), error)) {
+			g_prefix_error(error, "the default for [%s] %s: ", key->section, key->name);
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool holds_list(const Key *key)
+{
+	return key->shape != KEY_PLAIN && key->shape != KEY_STRING;
+}
+
+static Config *config_new(const char *path)
+{
+	Config *config = g_new0(Config, 1);
+
+	config->path = g_canonicalize_filename(path, NULL);
+	config->campaign.random_seed = g_random_int();
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+		if (holds_list(&keys[i]))
+			*(char ***)field_of(config, &keys[i]) = g_new0(char *, 1);
+	return config;
+}
+
+/* With links resolved, so that ".." means what it does to the kernel. A config from a pipe has no folder. */
+static char *folder_of(const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	bool is_pipe = g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
+
+	return realpath(is_pipe ? "." : folder, NULL) ?: g_canonicalize_filename(folder, NULL);
+}
+
+Config *config_parse(const char *text, const char *path, char *const *settings, GError **error)
+{
+	g_autoptr(GPtrArray) entries = config_entries(text, path, settings, error);
+	if (!entries)
+		return NULL;
+
+	g_autoptr(Config) config = config_new(path);
+	g_autofree char *folder = folder_of(path);
+	Loader loader = { .config = config, .folder = folder };
+	for (unsigned i = 0; i < entries->len; i++) {
+		ConfigEntry *entry = entries->pdata[i];
+
+		if (!apply_entry(&loader, entry, is_overridden(entries, entry), error)) {
+			g_prefix_error(error, "%s: ", entry->origin);
+			return NULL;
+		}
+	}
+	if (!config->program.command[0]) {
+		fail(error, "%s has no command; under [program], add a line such as 'command = ./parser @@'", path);
+		return NULL;
+	}
+	return apply_defaults(&loader, error) ? g_steal_pointer(&config) : NULL;
+}
+
+Config *config_load(const char *path, char *const *settings, GError **error)
+{
+	if (!g_str_equal(path, "-") && !g_file_test(path, G_FILE_TEST_EXISTS)) {
+		fail_errno(error, "cannot find the config %s ('ebfuzz init' writes one)", path);
+		return NULL;
+	}
+
+	g_autofree char *text = text_read(path, CONFIG_LIMIT, error);
+	return text ? config_parse(text, path, settings, error) : NULL;
+}
+
+void config_free(Config *config)
+{
+	if (!config)
+		return;
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+		if (holds_list(&keys[i]))
+			g_strfreev(*(char ***)field_of(config, &keys[i]));
+		else if (keys[i].shape == KEY_STRING)
+			g_free(*(char **)field_of(config, &keys[i]));
+	}
+	g_free(config->path);
+	g_free(config);
+}

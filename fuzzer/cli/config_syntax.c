@@ -1,0 +1,121 @@
+#include "config_syntax.h"
+
+#include <ini.h>
+#include <string.h>
+
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+/* inih gets one line at a time, so that the line's number is known when its entry comes back. */
+typedef struct {
+	GPtrArray *entries;
+	const char *path;
+	char **lines;
+	int line_number;
+} Reader;
+
+static void entry_free(void *data)
+{
+	ConfigEntry *entry = data;
+
+	g_free(entry->section);
+	g_free(entry->key);
+	g_free(entry->value);
+	g_free(entry->origin);
+	g_free(entry);
+}
+
+static char *normal_name(const char *name, gssize length)
+{
+	return g_strdelimit(g_strstrip(g_ascii_strdown(name, length)), "- ", '_');
+}
+
+static char *next_line(char *buffer, int size, void *data)
+{
+	Reader *reader = data;
+
+	if (!reader->lines[reader->line_number])
+		return NULL;
+	g_strlcpy(buffer, reader->lines[reader->line_number++], size);
+	return buffer;
+}
+
+static int add_entry(void *data, const char *section, const char *key, const char *value)
+{
+	Reader *reader = data;
+	ConfigEntry entry = {
+		.section = normal_name(section, -1),
+		.key = normal_name(key, -1),
+		.value = g_strdup(value),
+		.origin = g_strdup_printf("%s:%d", reader->path, reader->line_number),
+	};
+
+	g_ptr_array_add(reader->entries, g_memdup2(&entry, sizeof(entry)));
+	return *key != '\0';
+}
+
+/* inih would drop the text in silence. Returns the line's number, or 0. */
+static int find_text_after_section(char **lines)
+{
+	g_autoptr(GRegex) pattern = g_regex_new("^\\s*\\[[^]]*\\]\\s*[^\\s;#]", 0, 0, NULL);
+
+	for (int i = 0; lines[i]; i++)
+		if (g_regex_match(pattern, lines[i], 0, NULL))
+			return i + 1;
+	return 0;
+}
+
+static bool add_file(GPtrArray *entries, const char *text, const char *path, GError **error)
+{
+	/* Text copied from a web page has these for spaces. */
+	g_autoptr(GString) plain = g_string_new(text);
+	g_string_replace(plain, NO_BREAK_SPACE, " ", 0);
+
+	g_auto(GStrv) lines = g_strsplit(plain->str, "\n", -1);
+	Reader reader = { .entries = entries, .path = path, .lines = lines };
+
+	/* By default inih cuts long lines, cuts at a quoted ';', and joins an indented key to the one above. */
+	ini_use_stack = false;
+	ini_max_line = ini_initial_alloc = (int)plain->len + (int)sizeof("\r\n");
+	ini_allow_inline_comments = false;
+	ini_allow_multiline = false;
+
+	int bad_line = ini_parse_stream(next_line, &reader, add_entry, &reader);
+	if (bad_line < 0)
+		return fail(error, "out of memory while reading %s", path);
+	if (bad_line == 0)
+		bad_line = find_text_after_section(lines);
+	if (bad_line == 0)
+		return true;
+	return fail(error, "%s:%d: cannot read '%.80s'; a line is '[section]', 'key = value' or a '; comment'", path,
+		    bad_line, g_strstrip(lines[bad_line - 1]));
+}
+
+static bool add_setting(GPtrArray *entries, const char *setting, GError **error)
+{
+	const char *equals = strchr(setting, '='), *dot = strchr(setting, '.');
+
+	if (!equals || !dot || dot > equals)
+		return fail(error, "--set %s: expected section.key=value, as in --set campaign.time=5m", setting);
+
+	ConfigEntry entry = {
+		.section = normal_name(setting, dot - setting),
+		.key = normal_name(dot + 1, equals - dot - 1),
+		.value = g_strstrip(g_strdup(equals + 1)),
+		.origin = g_strconcat("--set ", setting, NULL),
+		.from_command_line = true,
+	};
+	g_ptr_array_add(entries, g_memdup2(&entry, sizeof(entry)));
+	return true;
+}
+
+GPtrArray *config_entries(const char *text, const char *path, char *const *settings, GError **error)
+{
+	g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(entry_free);
+
+	if (!add_file(entries, text, path, error))
+		return NULL;
+	for (char *const *setting = settings; setting && *setting; setting++)
+		if (!add_setting(entries, *setting, error))
+			return NULL;
+	return g_steal_pointer(&entries);
+}

@@ -1,0 +1,344 @@
+#include "config_value.h"
+
+#include "config.h"
+#include "user.h"
+
+#include <pwd.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Bytes. Less than this is a figure in megabytes whose unit was left out. */
+#define LEAST_MEMORY (1 << 20)
+/* Seconds, ten years. Keeps every time within 64 bits of nanoseconds. */
+#define LONGEST_DURATION 315360000.0
+/* Bytes, a pebibyte: beyond any machine, and exact as a double. */
+#define LARGEST_SIZE 0x1p50
+
+#define NUMBER "([0-9]+(?:\\.[0-9]+)?|\\.[0-9]+)"
+#define VARIABLE "^[A-Za-z_][A-Za-z0-9_]*\\s*="
+
+typedef struct {
+	const char *names; /* with | between them */
+	double factor;
+} Unit;
+
+static const Unit time_units[] = {
+	{ "ms|msec|milliseconds?", 1e-3 }, { "|s|secs?|seconds?", 1 }, { "m|mins?|minutes?", 60 },
+	{ "h|hrs?|hours?", 3600 },	   { "d|days?", 86400 },       { 0 },
+};
+
+static const Unit size_units[] = {
+	{ "|b|bytes?", 1 },   { "k|ki?b", 0x1p10 }, { "m|mi?b", 0x1p20 },
+	{ "g|gi?b", 0x1p30 }, { "t|ti?b", 0x1p40 }, { 0 },
+};
+
+static bool is_one_of(const char *text, const char *words)
+{
+	g_autofree char *pattern = g_strconcat("^(?:", words, ")$", NULL);
+
+	return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* The mate of the quote at `open`, or NULL. */
+static const char *closing_quote(const char *open, bool is_command)
+{
+	for (const char *at = open + 1; *at; at++) {
+		if (*at == *open)
+			return at;
+		if (is_command && *open == '"' && at[0] == '\\' && at[1])
+			at++;
+	}
+	return NULL;
+}
+
+/* The first place outside quotes and escapes where a word starts with a match of `pattern`, or NULL. */
+static const char *find_unquoted(const char *value, bool is_command, const char *pattern)
+{
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_ANCHORED, 0, NULL);
+	bool starts_word = true;
+
+	for (const char *at = value; *at; at++) {
+		if (starts_word && g_regex_match(regex, at, 0, NULL))
+			return at;
+
+		/* Elsewhere a quote inside a word is an apostrophe. */
+		bool opens = strchr("'\"", *at) && (is_command || starts_word || at[-1] == '=');
+		const char *close = opens ? closing_quote(at, is_command) : NULL;
+		starts_word = g_ascii_isspace(*at);
+		if (close)
+			at = close;
+		else if (is_command && at[0] == '\\' && at[1])
+			at++;
+	}
+	return NULL;
+}
+
+void value_cut_comment(char *value, bool is_command)
+{
+	const char *comment = find_unquoted(value, is_command, "[;#]");
+
+	if (comment)
+		value[comment - value] = '\0';
+	g_strchomp(value);
+}
+
+void value_unquote(char *value)
+{
+	size_t length = strlen(value);
+
+	if (length >= 2 && strchr("'\"", *value) && closing_quote(value, false) == value + length - 1) {
+		memmove(value, value + 1, length - 2);
+		value[length - 2] = '\0';
+	}
+}
+
+bool read_switch(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
+{
+	bool on = is_one_of(text, "on|true|yes|1");
+
+	*(bool *)field = on;
+	return on || is_one_of(text, "off|false|no|0") || fail(error, "'%s' is neither on nor off", text);
+}
+
+bool read_number(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
+{
+	return g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT64, field, NULL) ||
+	       fail(error, "'%s' is not a whole number from 0 to 2^64-1", text);
+}
+
+/* The sum of terms such as "1h 30m", or 0 if the text is anything else. Only a lone term may lack its unit. */
+static double sum_of_terms(const char *text, const Unit *units)
+{
+	if (!is_one_of(text, NUMBER "|(?:" NUMBER " *[a-z]+ *)+"))
+		return 0;
+
+	g_autoptr(GRegex) term = g_regex_new(NUMBER " *([A-Za-z]*)", 0, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	double sum = 0;
+	for (g_regex_match(term, text, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+		g_autofree char *number = g_match_info_fetch(match, 1), *name = g_match_info_fetch(match, 2);
+		const Unit *unit = units;
+
+		while (unit->names && !is_one_of(name, unit->names))
+			unit++;
+		if (!unit->names)
+			return 0;
+		sum += g_ascii_strtod(number, NULL) * unit->factor;
+	}
+	return sum;
+}
+
+bool read_size(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
+{
+	double bytes = sum_of_terms(text, size_units);
+
+	if (bytes < 1 || bytes > LARGEST_SIZE)
+		return fail(error, "'%s' is not a size above zero; write it as in 64K, 512M or 1.5G", text);
+	*(uint64_t *)field = (uint64_t)bytes;
+	return true;
+}
+
+bool read_memory(const char *text, const char *folder, void *field, GError **error)
+{
+	return read_size(text, folder, field, error) &&
+	       (*(uint64_t *)field >= LEAST_MEMORY ||
+		fail(error, "no program runs in '%s'; give the unit, as in 512M or 2G", text));
+}
+
+bool read_duration(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
+{
+	double seconds = sum_of_terms(text, time_units);
+
+	if (seconds <= 0 || seconds > LONGEST_DURATION)
+		return fail(
+			error,
+			"'%s' is not a time above zero and within ten years; write it as in 200ms, 2.5s, 10m or 1h30m",
+			text);
+	*(double *)field = seconds;
+	return true;
+}
+
+bool read_interval(const char *text, const char *folder, void *field, GError **error)
+{
+	*(double *)field = 0;
+	return is_one_of(text, "auto") || read_duration(text, folder, field, error);
+}
+
+bool read_timeout(const char *text, const char *folder, void *field, GError **error)
+{
+	/* AFL's users would mean milliseconds, and libFuzzer's seconds. */
+	if (is_one_of(text, NUMBER))
+		return fail(error, "'%s' has no unit; write %sms or %ss", text, text, text);
+	return read_interval(text, folder, field, error);
+}
+
+bool read_executor(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
+{
+	static const char *const names[] = {
+		[EXECUTOR_AUTO] = "auto", [EXECUTOR_FORK] = "fork", [EXECUTOR_REWIND] = "rewind"
+	};
+
+	for (ExecutorChoice choice = 0; choice < G_N_ELEMENTS(names); choice++) {
+		if (is_one_of(text, names[choice])) {
+			*(ExecutorChoice *)field = choice;
+			return true;
+		}
+	}
+	return fail(error, "'%s' is not auto, fork or rewind", text);
+}
+
+/* These two take `text`. */
+static bool store(char **field, char *text)
+{
+	g_free(*field);
+	*field = text;
+	return text != NULL;
+}
+
+static bool append(char ***list, char *text)
+{
+	unsigned length = g_strv_length(*list);
+
+	*list = g_renew(char *, *list, length + 2);
+	(*list)[length] = text;
+	(*list)[length + 1] = NULL;
+	return text != NULL;
+}
+
+static char *absolute_path(const char *text, const char *folder)
+{
+	/* Not HOME, which sudo sets to root's. */
+	const struct passwd *user = g_str_has_prefix(text, "~/") ? getpwuid(user_invoking().uid) : NULL;
+
+	return user ? g_canonicalize_filename(text + strspn(text + 1, "/") + 1, user->pw_dir)
+		    : g_canonicalize_filename(text, folder);
+}
+
+static char *existing_path(const char *text, const char *folder, GError **error)
+{
+	g_autofree char *path = absolute_path(text, folder);
+	struct stat status;
+
+	if (stat(path, &status) == 0)
+		return g_steal_pointer(&path);
+	fail_errno(error, "cannot find %s%s", path,
+		   strchr(text, '\\')	 ? " (write / between folders)"
+		   : strchr("/~", *text) ? ""
+					 : " (paths are relative to the config file)");
+	return NULL;
+}
+
+bool read_text(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error G_GNUC_UNUSED)
+{
+	return store(field, g_strdup(text));
+}
+
+bool read_output(const char *text, const char *folder, void *field, GError **error)
+{
+	char **path = field;
+
+	store(path, absolute_path(text, folder));
+	return !g_file_test(*path, G_FILE_TEST_EXISTS) || g_file_test(*path, G_FILE_TEST_IS_DIR) ||
+	       fail(error, "%s is a file; name a folder", *path);
+}
+
+bool read_folder(const char *text, const char *folder, void *field, GError **error)
+{
+	return store(field, existing_path(text, folder, error)) && read_output(text, folder, field, error);
+}
+
+bool read_texts(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error G_GNUC_UNUSED)
+{
+	return append(field, g_strdup(text));
+}
+
+bool read_paths(const char *text, const char *folder, void *field, GError **error)
+{
+	return append(field, existing_path(text, folder, error));
+}
+
+bool read_inputs(const char *text, const char *folder, void *field, GError **error)
+{
+	return (g_str_equal(text, "-") ? read_texts : read_paths)(text, folder, field, error);
+}
+
+bool read_names(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
+{
+	g_autofree char *lower = g_ascii_strdown(text, -1);
+	g_auto(GStrv) names = g_strsplit_set(lower, ",; \t", -1);
+	char ***list = field;
+
+	for (char **name = names; *name; name++)
+		if (!is_one_of(*name, "|off|no|none") && !g_strv_contains((const char **)*list, *name))
+			append(list, g_strdup(*name));
+	return g_strv_length(*list) < 2 || !g_strv_contains((const char **)*list, "auto") ||
+	       fail(error, "write either auto or a list of names, not both");
+}
+
+bool read_variables(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
+{
+	if (!g_regex_match_simple(VARIABLE, text, G_REGEX_RAW, 0))
+		return fail(error, "'%s' is not NAME=value", text);
+
+	g_auto(GStrv) parts = g_strsplit(text, "=", 2);
+	char ***variables = field;
+	value_unquote(g_strstrip(parts[1]));
+	*variables = g_environ_setenv(*variables, g_strstrip(parts[0]), parts[1], TRUE);
+	return true;
+}
+
+/* A bare name is the file beside the config if there is one, since a program on PATH is rarely an ebfuzz-cc build. */
+static char *find_program(const char *name, const char *folder, GError **error)
+{
+	g_autofree char *beside = absolute_path(name, folder);
+
+	if (!strchr(name, '/') && !g_file_test(beside, G_FILE_TEST_IS_REGULAR)) {
+		g_autofree char *on_path = g_find_program_in_path(name);
+		if (on_path)
+			return g_canonicalize_filename(on_path, NULL);
+	}
+	return existing_path(name, folder, error);
+}
+
+/* Passed on as arguments, these would quietly fuzz something else than was meant. */
+static bool refuse_shell_syntax(const char *text, GError **error)
+{
+	const char *found = find_unquoted(text, true, "[0-9]?[<>]|[|&`]|\\$[({A-Za-z_]");
+
+	if (found)
+		return fail(
+			error,
+			"no shell runs the command, so '%s' would not work; remove it, or quote it to pass it as text. "
+			"Without @@ the input comes on standard input",
+			found);
+	found = find_unquoted(text, true, "\\xe2\\x80[\\x93\\x94\\x98\\x9c]");
+	if (found)
+		return fail(error, "'%s' starts with a typographic quote or dash; type a plain one", found);
+	if (g_regex_match_simple(VARIABLE, text, G_REGEX_RAW, 0))
+		return fail(error, "it starts with a variable; move that to a line 'env = NAME=value'");
+	return true;
+}
+
+bool read_command(const char *text, const char *folder, void *field, GError **error)
+{
+	g_auto(GStrv) words = NULL;
+	char ***command = field;
+
+	if (!refuse_shell_syntax(text, error))
+		return false;
+	if (!g_shell_parse_argv(text, NULL, &words, NULL))
+		return fail(error, "a quote is not closed, or a backslash ends the line, in: %s", text);
+
+	/* Many INI files have quotes around every value. */
+	g_autofree char *first = absolute_path(words[0], folder);
+	if (!words[1] && strchr(words[0], ' ') && !g_file_test(first, G_FILE_TEST_EXISTS))
+		return read_command(words[0], folder, field, error);
+
+	char *program = find_program(words[0], folder, error);
+	if (!program)
+		return false;
+	store(&words[0], program);
+	g_strfreev(*command);
+	*command = g_steal_pointer(&words);
+	return true;
+}
