@@ -3,10 +3,39 @@ E2E_TESTS := $(wildcard selftests/e2e/*.bats)
 # `make check ONLY=config` runs the test files whose name contains "config".
 CHOSEN_TESTS := $(foreach test,$(UNIT_TESTS) $(E2E_TESTS),$(if $(findstring $(or $(ONLY),.),$(notdir $(test)).),$(test)))
 
-.PHONY: check
+.PHONY: check demo bench lint
 
 $(B)/selftests/unit/test_%: $(B)/selftests/unit/test_%.o $(B)/selftests/unit/main.o $(B)/libebfuzz.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(shell pkg-config --libs check) -o $@
 
 check: all $(CHOSEN_TESTS) ## Run the tests; ONLY=WORD picks test files by name
 	@EBFUZZ_BIN='$(abspath $(B)/bin)' selftests/run.sh $(CHOSEN_TESTS)
+
+DEMO := docs/examples/demo
+
+demo: all ## Reproduce a crash in a small parser from its report alone
+	$(RM) -r $(B)/demo
+	cp -r $(DEMO) $(B)/demo
+	$(B)/bin/ebfuzz-cc -O1 -fsanitize=address $(B)/demo/sprite.c -o $(B)/demo/sprite
+	$(AS_ROOT) $(B)/bin/ebfuzz run $(B)/demo/config.ini
+
+BENCH_DIR ?= $(B)/bench
+BENCH_PACKAGES := python3 afl++ clang-14 llvm-14 libclang-rt-14-dev libpng-dev zlib1g-dev xz-utils
+
+bench: all ## Compare with AFL++ and libFuzzer; ARGS=--help lists the steps
+	$(call apt_install,$(BENCH_PACKAGES))
+	@BENCH_DIR='$(BENCH_DIR)' EBFUZZ_BIN='$(B)/bin' python3 -B -m selftests.bench $(ARGS)
+
+FORMATTED = $(shell find $(wildcard include static bpf loader fuzzer) selftests/unit $(DEMO) -name '*.[ch]' -o -name '*.cpp')
+# BPF programs need other flags; the compiler and the kernel's verifier check those.
+TIDIED = $(filter-out bpf/% $(DEMO)/%,$(filter %.c,$(FORMATTED)))
+SCRIPTS = .ci/run $(wildcard selftests/*.sh selftests/e2e/*.bash) $(E2E_TESTS)
+
+lint: all ## Run clang-format, clang-tidy, shellcheck, flake8 and mypy
+	@clang-format-19 --dry-run --Werror $(FORMATTED)
+	shellcheck $(SCRIPTS)
+	flake8 selftests
+	mypy --strict --cache-dir $(B)/mypy -p selftests.bench
+	@echo clang-tidy
+	@printf '%s\n' $(TIDIED) | xargs -P "$$(nproc)" -I {} \
+		clang-tidy-19 --quiet {} -- $(ALL_CFLAGS) -fno-caret-diagnostics

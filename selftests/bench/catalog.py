@@ -1,0 +1,92 @@
+"""The cases, and where things lie."""
+
+import configparser
+import hashlib
+import os
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[2]
+CASES = TOP / "selftests/bench/cases"
+WORK = Path(os.environ.get("BENCH_DIR", TOP / "build/bench")).resolve()
+BIN = Path(os.environ.get("EBFUZZ_BIN", TOP / "build/bin")).resolve()
+
+
+class BenchError(Exception):
+    """A failure whose message is all that the user needs."""
+
+
+def progress(text: str) -> None:
+    sys.stderr.write(text + "\n")
+
+
+def digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:8]
+
+
+@dataclass(frozen=True)
+class Case:
+    folder: Path
+    package: str
+    tarball: str
+    sha256: str
+    recipe: str
+    command: tuple[str, ...]
+    harness: Path | None
+    asan_options: str
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def seeds(self) -> Path:
+        return self.folder / "seeds"
+
+    @property
+    def home(self) -> Path:
+        """Holds what a campaign is given: configs, report and seeds, but no witness."""
+        return WORK / "cases" / self.name
+
+    def tree(self, kind: str) -> Path:
+        """The built source. Cases with the same source, recipe and harness share it."""
+        harness = self.harness.read_bytes() if self.harness else b""
+        return WORK / "builds" / kind / f"{self.package}-{digest(self.sha256.encode(), self.recipe.encode(), harness)}"
+
+    def argv(self, kind: str) -> list[str]:
+        """The command for one input, with @@ left in."""
+        return [str(self.tree(kind) / self.command[0]), *self.command[1:]]
+
+    def fuzzing_argv(self, kind: str) -> list[str]:
+        """A harness gets no @@, so that every fuzzer feeds it in memory."""
+        return self.argv(kind)[:1] if self.harness else self.argv(kind)
+
+
+def read_case(folder: Path) -> Case:
+    parser = configparser.ConfigParser(interpolation=None)
+    parser.read(folder / "case.ini")
+    keys = parser["case"]
+    return Case(
+        folder=folder,
+        package=keys["package"],
+        tarball=keys["orig_tarball"],
+        sha256=keys["orig_sha256"],
+        recipe=keys["build"],
+        command=tuple(shlex.split(keys["command"])),
+        harness=folder / keys["harness"] if keys["harness"] else None,
+        asan_options=keys["asan_options"],
+    )
+
+
+def select_cases(words: list[str]) -> list[Case]:
+    """The cases whose names start with one of the words, in the words' order; all of them for no word."""
+    cases = [read_case(path.parent) for path in sorted(CASES.glob("*/case.ini"))]
+    chosen = []
+    for word in words or [""]:
+        found = [case for case in cases if case.name.startswith(word)]
+        if not found:
+            raise BenchError(f"no case starts with '{word}'; there are: {', '.join(case.name for case in cases)}")
+        chosen += found
+    return list(dict.fromkeys(chosen))

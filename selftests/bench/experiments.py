@@ -1,0 +1,57 @@
+"""What the benchmark asks: whether the verdicts are right, how soon, how fast, and how far from findings alone."""
+
+from collections import Counter
+
+from .build import require_build
+from .catalog import BenchError, Case
+from .fuzzers import Fuzzer, ebfuzz_json
+from .judge import Judge
+from .trials import Experiment, Record
+
+TRIGGERED = ("reproduced", "flaky")
+
+
+def faults_of(case: Case) -> list[str]:
+    judge, witness, config = Judge(case), case.folder / "witness", case.home / "config.ini"
+    of_witness, of_seeds = ebfuzz_json("replay", config, witness), ebfuzz_json("replay", config, case.seeds)
+    verdict = of_witness["targets"][0]["verdict"]
+    faults = {
+        "the judge refuses the witness": not judge.matches(witness),
+        "the judge accepts a seed": any(judge.matches(seed) for seed in case.seeds.iterdir()),
+        f"the witness replays as {verdict}": verdict != "reproduced",
+        "the witness is terminated early": of_witness["terminated_early"] > 0,
+        "a seed replays as triggered": of_seeds["targets"][0]["verdict"] in TRIGGERED,
+    }
+    return [fault for fault, present in faults.items() if present]
+
+
+def verify(cases: list[Case]) -> None:
+    failures = 0
+    for case in cases:
+        try:
+            require_build(case, "plain")
+            require_build(case, "ebfuzz")
+            faults = faults_of(case)
+        except BenchError as failure:
+            faults = [str(failure)]
+        print(f"{case.name:26}{'; '.join(faults) or 'ok'}", flush=True)
+        failures += bool(faults)
+    if failures:
+        raise BenchError(f"{failures} of {len(cases)} cases failed")
+
+
+def replay_corpus(fuzzer: Fuzzer) -> Record:
+    """Every fuzzer's inputs go through the same replay, so that 'reached' means one thing."""
+    inputs = [fuzzer.out / "default/queue", *fuzzer.crashes()]
+    targets = ebfuzz_json("replay", fuzzer.case.home / fuzzer.config, *inputs)["targets"]
+    verdicts = Counter(target["verdict"] for target in targets)
+    triggered = sum(verdicts[verdict] for verdict in TRIGGERED)
+    return {"targets": len(targets) - verdicts["not-built"], "reached": verdicts["reached"] + triggered,
+            "triggered": triggered}
+
+
+EXPERIMENTS = {
+    "run": Experiment(stops_at_match=True),
+    "speed": Experiment(settings=("campaign.keep_going=on",)),
+    "findings": Experiment(config="scan.ini", assess=replay_corpus),
+}

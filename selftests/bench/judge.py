@@ -1,0 +1,73 @@
+"""The one rule that every fuzzer's crashes are judged by. It shares no code with ebfuzz.
+
+An input matches if the plain build fails on it with the report's kind of fault, at the same three innermost program
+frames (function, file and line), and with the same freeing function. For stack exhaustion the function that recurs
+most must be the same. An overflow and a SEGV are one kind, since they differ only in how far the access went.
+"""
+
+import re
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+from .catalog import Case
+from .process import scratch_folder, start_as_guest
+
+COMPARED_FRAMES = 3
+# Seconds for one run, symbolising included.
+TIMEOUT = 30
+
+KIND = re.compile(r"ERROR: AddressSanitizer: ([\w-]+)")
+STACK = re.compile(r"(?:^ +#\d+ .*\n)+", re.MULTILINE)
+FRAME = re.compile(r"#\d+ 0x\w+ in ([^(\n]*\w).* \S*/([^/:\s]+)(?::(\d+))?(?::\d+)?$", re.MULTILINE)
+OFFSET = re.compile(r"\+0x\w+")
+
+Frame = tuple[str, str, str]
+
+
+def signature(report: str, source_names: set[str]) -> tuple[str, list[Frame], list[str]] | None:
+    """What two reports must share: a kind, frames, and the names of functions. None if there was no crash."""
+    kind = KIND.search(report)
+    if not kind:
+        return None
+
+    def stack_after(start: int) -> list[Frame]:
+        stack = STACK.search(report, start) if start >= 0 else None
+        return [frame for frame in FRAME.findall(stack[0] if stack else "") if frame[1] in source_names]
+
+    fault, free = stack_after(kind.end()), stack_after(report.find("\nfreed by thread"))
+    if kind[1] == "stack-overflow":
+        return kind[1], [], [name for name, _ in Counter(frame[0] for frame in fault).most_common(1)]
+    family = "SEGV" if kind[1].endswith("-buffer-overflow") else kind[1]
+    return family, fault[:COMPARED_FRAMES], [frame[0] for frame in free[:1]]
+
+
+class Judge:
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.source_names = {path.name for path in case.tree("plain").rglob("*.*")}
+        self.expected = signature((case.folder / "report.txt").read_text(), self.source_names)
+        self.known: dict[tuple[str, ...], bool] = {}
+
+    def report_of(self, data: bytes, symbolize: bool) -> str:
+        options = {"ASAN_OPTIONS": f"{self.case.asan_options}:symbolize={int(symbolize)}"}
+        with scratch_folder() as scratch, open(scratch / "stderr", "w+b") as stderr:
+            path = scratch / "input"
+            path.write_bytes(data)
+            argv = [str(path) if word == "@@" else word for word in self.case.argv("plain")]
+            with open(path, "rb") as stdin, start_as_guest(argv, scratch, options, stdin, stderr) as process:
+                try:
+                    process.wait(TIMEOUT)
+                except subprocess.TimeoutExpired:
+                    process.kill()
+            stderr.seek(0)
+            return stderr.read().decode(errors="replace")
+
+    def matches(self, path: Path) -> bool:
+        # Symbolising takes the fuzzer's core for a while, so it is done once for each distinct crash.
+        data = path.read_bytes()
+        raw = self.report_of(data, symbolize=False)
+        key = (*KIND.findall(raw), *OFFSET.findall(raw))
+        if key not in self.known:
+            self.known[key] = signature(self.report_of(data, symbolize=True), self.source_names) == self.expected
+        return self.known[key]
