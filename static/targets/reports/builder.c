@@ -1,11 +1,11 @@
 #include "builder.h"
 
+#include "static/targets/symbols/ownership.h"
+
 #include <string.h>
 
 /* Characters kept of a headline, which in a report pasted as one line has no end. */
 #define HEADLINE_LIMIT 200
-/* A debugger calls stack exhaustion SIGSEGV. Sound programs are seldom this many frames deep. */
-#define EXHAUSTION_DEPTH 1000
 
 /* What a thread's frames add to its ThreadRank. */
 enum {
@@ -18,6 +18,7 @@ struct Builder {
 	GPtrArray *reports;
 	FaultKind cause;
 	char *cause_headline;
+	GHashTable *build_ids; /* base name of a module -> build id; both interned */
 
 	Draft draft;
 	char *headline;
@@ -39,6 +40,8 @@ static char *headline_copy(const char *line)
 
 	g_autofree char *start = g_strndup(line, HEADLINE_LIMIT);
 	start[strcspn(start, "\n")] = '\0';
+	if (strstr(start, "</"))
+		*strstr(start, "</") = '\0'; /* valgrind's XML */
 	return g_strstrip(g_utf8_make_valid(start, -1));
 }
 
@@ -141,6 +144,7 @@ Builder *builder_new(GPtrArray *reports)
 	Builder *builder = g_new0(Builder, 1);
 
 	builder->reports = reports;
+	builder->build_ids = g_hash_table_new(g_str_hash, g_str_equal);
 	builder->frames = g_array_new(FALSE, FALSE, sizeof(Frame));
 	builder_end(builder);
 	return builder;
@@ -150,6 +154,7 @@ void builder_free(Builder *builder)
 {
 	builder_end(builder);
 	g_array_unref(builder->frames);
+	g_hash_table_unref(builder->build_ids);
 	g_free(builder->cause_headline);
 	g_free(builder);
 }
@@ -181,6 +186,12 @@ void builder_cause(Builder *builder, FaultKind kind, const char *headline)
 	g_free(builder->cause_headline);
 	builder->cause_headline = headline_copy(headline);
 	builder->cause = kind;
+}
+
+void builder_module(Builder *builder, const char *module, const char *build_id)
+{
+	g_hash_table_insert(builder->build_ids, (void *)g_intern_string(path_base(module)),
+			    (void *)g_intern_string(build_id));
 }
 
 void builder_heading(Builder *builder, Slot slot)
@@ -229,6 +240,10 @@ void builder_frame(Builder *builder, const char *tool, int number, const Frame *
 	}
 	builder->tool = tool;
 	builder->last_number = number;
+
+	Frame kept = *frame;
+	if (kept.module && !kept.build_id)
+		kept.build_id = g_hash_table_lookup(builder->build_ids, path_base(kept.module));
 	if (builder->frames->len < STACK_DEPTH_LIMIT)
-		g_array_append_vals(builder->frames, frame, 1);
+		g_array_append_val(builder->frames, kept);
 }

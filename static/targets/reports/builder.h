@@ -6,6 +6,9 @@
 /* Frames kept of one stack. The sanitizers stop at the same depth. */
 #define STACK_DEPTH_LIMIT 256
 
+/* A debugger calls stack exhaustion SIGSEGV. Sound programs are seldom this many frames deep. */
+#define EXHAUSTION_DEPTH 1000
+
 /* The number of a frame in a format that does not count them. */
 #define FRAME_NEXT (-1)
 
@@ -37,9 +40,11 @@ typedef struct {
 
 typedef struct Builder Builder;
 
+/* Appends each Report that has a frame to `reports`, with all its frames. */
 Builder *builder_new(GPtrArray *reports);
 /* Ends the report in hand. */
 void builder_free(Builder *builder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Builder, builder_free)
 
 Draft *builder_draft(Builder *builder);
 bool builder_has_frames(const Builder *builder);
@@ -50,6 +55,9 @@ void builder_end(Builder *builder);
 
 /* A message that explains the signal in the report that follows it. */
 void builder_cause(Builder *builder, FaultKind kind, const char *headline);
+
+/* Gives a build id to the frames of this module that follow. */
+void builder_module(Builder *builder, const char *module, const char *build_id);
 
 void builder_heading(Builder *builder, Slot slot);
 

@@ -26,7 +26,8 @@ typedef struct {
 	const Cue *cues;   /* ends with an empty row */
 } Format;
 
-extern const Format format_sanitizer, format_glibc;
+extern const Format format_sanitizer, format_valgrind, format_gdb, format_lldb, format_eu_stack, format_coredumpctl,
+	format_glibc, format_oss_fuzz;
 
 /* "#3 ", which starts a frame in most formats. */
 #define FRAME_NUMBER "(?<![\\w)&#])#(\\d{1,9}) "
@@ -39,8 +40,8 @@ Scanner *scanner_new(const Format *const *formats);
 void scanner_free(Scanner *scanner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scanner, scanner_free)
 
-/* Appends each Report that has a frame to `reports`, with all its frames. */
-void scanner_read(const Scanner *scanner, const char *text, GPtrArray *reports);
+/* A report may go on in the next text that is read into the same builder. */
+void scanner_read(const Scanner *scanner, const char *text, Builder *builder);
 
 /* A group of the cue's pattern, with white space as in the tail. Empty if it took no part. */
 char *match_text(const Match *match, int group);
@@ -49,3 +50,5 @@ unsigned match_number(const Match *match, int group);
 /* Readers for the cues that need no more than their value: the Slot of the stack that follows, or nothing. */
 bool cue_heading(Builder *builder, const Match *match);
 bool cue_end(Builder *builder, const Match *match);
+/* For the heading of a thread, where the one that crashed is listed first. */
+bool cue_first_thread(Builder *builder, const Match *match);

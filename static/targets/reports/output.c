@@ -31,8 +31,10 @@ GPtrArray *reports_from_output(const char *text, size_t length)
 {
 	GPtrArray *reports = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
 	g_autofree char *copy = copy_without_nul(text, length);
+	Builder *builder = builder_new(reports);
 
-	scanner_read(output_scanner(), copy, reports);
+	scanner_read(output_scanner(), copy, builder);
+	builder_free(builder);
 	/* An assertion's message has only a place. The report of the abort that follows it has the stack. */
 	for (unsigned i = reports->len; i-- > 0;)
 		if (g_str_equal(((Report *)reports->pdata[i])->format, "assert") && reports->len > 1)

@@ -1,23 +1,164 @@
-/* From a file to its reports. */
+/* From a file to its reports: unwrap, scan, symbolise, merge. */
+#include "core.h"
 #include "format.h"
-#include "text.h"
+#include "merge.h"
+#include "static/targets/symbols/symbolizer.h"
+#include "unwrap/unwrap.h"
+
+/* Most number their frames alike, so those with the stricter syntax come first. */
+static const Format *const formats[] = {
+	&format_gdb,	   &format_lldb,     &format_coredumpctl,
+	&format_sanitizer, &format_valgrind, &format_eu_stack,
+	&format_glibc,	   &format_oss_fuzz, NULL,
+};
+
+static bool fail_no_stack(const char *name, GError **error)
+{
+	g_autoptr(GString) titles = g_string_new(NULL);
+
+	for (const Format *const *format = formats; *format; format++)
+		g_string_append_printf(titles, "%s, ", (*format)->title);
+	return fail(error, "%s has no stack trace; ebfuzz reads %sand uncompressed core files", name, titles->str);
+}
+
+static bool read_text(const char *path, GPtrArray *reports, GError **error)
+{
+	g_autoptr(Excerpts) excerpts = excerpts_open(path, error);
+	if (!excerpts)
+		return false;
+
+	g_autoptr(Scanner) scanner = scanner_new(formats);
+	g_autoptr(Builder) builder = builder_new(reports);
+	GError *failure = NULL;
+	for (GString *text; (text = excerpts_next(excerpts, &failure));) {
+		unwrap(text);
+		scanner_read(scanner, text->str, builder);
+	}
+	if (failure)
+		g_propagate_error(error, failure);
+	return !failure;
+}
+
+static bool read_core(const char *path, const char *program, GPtrArray *reports, GError **error)
+{
+	Report *report = core_read(path, program, error);
+
+	if (report)
+		g_ptr_array_add(reports, report);
+	return report;
+}
+
+typedef struct {
+	unsigned named;
+	const Frame *address; /* the first frame that is no more than that, or NULL */
+} Census;
+
+static Census take_census(const Report *report)
+{
+	Census census = { 0 };
+
+	for (unsigned i = report->stacks->len; i-- > 0;) {
+		const GArray *frames = g_array_index(report->stacks, Stack, i).frames;
+
+		for (unsigned j = 0; j < frames->len; j++) {
+			const Frame *frame = &g_array_index(frames, Frame, j);
+
+			if (frame->function || frame->line)
+				census.named++;
+			else if (!census.address)
+				census.address = frame;
+		}
+	}
+	return census;
+}
+
+static bool has_frames(const Report *report)
+{
+	Census census = take_census(report);
+
+	return census.named || census.address;
+}
+
+/* Drops the reports that lie wholly in libraries, such as valgrind's on the dynamic loader. */
+static bool drop_foreign(GPtrArray *reports, const char *name, GError **error)
+{
+	unsigned before = reports->len;
+
+	for (unsigned i = before; i-- > 0;)
+		if (!has_frames(reports->pdata[i]))
+			g_ptr_array_remove_index(reports, i);
+	if (!reports->len)
+		return fail(error,
+			    "the stacks in %s show only system libraries or unknown addresses; get a whole backtrace "
+			    "from a build with -g",
+			    name);
+	if (reports->len < before)
+		note("%s: left out %u of %u reports, which show none of the program's frames", name,
+		     before - reports->len, before);
+	return true;
+}
+
+/* Addresses are of no use unless they were symbolised, so says why they were not. */
+static bool explain_addresses(const GPtrArray *reports, const char *name, const char *program, Symbolizer *symbolizer,
+			      GError **error)
+{
+	const Frame *address = NULL;
+	unsigned usable = 0;
+
+	for (unsigned i = 0; i < reports->len; i++) {
+		Census census = take_census(reports->pdata[i]);
+
+		usable += census.named > 0;
+		if (!census.named && !address)
+			address = census.address;
+	}
+	if (!address)
+		return true;
+	if (!program) {
+		note("%s has a report with addresses but no names; --program FILE symbolises them", name);
+		return true;
+	}
+
+	g_autofree char *why = NULL;
+	if (symbolizer_find_file(symbolizer, address))
+		why = g_strdup_printf("%s has no symbols for them", address->module);
+	else if (address->build_id)
+		why = g_strdup_printf("they are from a build of %s with the build id %s, which %s does not have",
+				      address->module, address->build_id, program);
+	else
+		why = g_strdup_printf("they are from %s, not %s", address->module, program);
+	if (!usable)
+		return fail(error,
+			    "%s has only addresses, and %s; get a symbolised report, or run 'ebfuzz states --program' "
+			    "on the binary that crashed",
+			    name, why);
+	note("%s has a report with only addresses, and %s", name, why);
+	return true;
+}
 
 GPtrArray *reports_read(const char *path, const char *program, GError **error)
 {
-	static const Format *const formats[] = { &format_sanitizer, &format_glibc, NULL };
 	g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
-	g_autoptr(Scanner) scanner = scanner_new(formats);
-	g_autoptr(Symbolizer) symbolizer = symbolizer_new();
-	g_autofree char *text = text_read(path, 1 << 28, error);
+	g_autoptr(Symbolizer) symbolizer = program ? symbolizer_new() : NULL;
+	bool is_stdin = g_str_equal(path, "-");
+	const char *name = is_stdin ? "standard input" : path;
 
-	if (!text || (program && !symbolizer_add_file(symbolizer, program, error)))
+	if (program && !symbolizer_add_file(symbolizer, program, error))
 		return NULL;
-	scanner_read(scanner, text, reports);
-	for (unsigned i = 0; i < reports->len; i++)
-		report_symbolize(reports->pdata[i], program ? symbolizer : NULL);
+	if (!is_stdin && is_core_file(path) ? !read_core(path, program, reports, error)
+					    : !read_text(path, reports, error))
+		return NULL;
 	if (!reports->len) {
-		fail(error, "%s has no stack trace from %s", path, format_sanitizer.title);
+		fail_no_stack(name, error);
 		return NULL;
 	}
+	for (unsigned i = 0; i < reports->len; i++)
+		report_symbolize(reports->pdata[i], symbolizer);
+	if (!drop_foreign(reports, name, error) || !explain_addresses(reports, name, program, symbolizer, error))
+		return NULL;
+	if (symbolizer && symbolizer_unverified(symbolizer))
+		note("%s gives no build id, so its addresses are taken to be from this build of %s", name,
+		     symbolizer_unverified(symbolizer));
+	reports_merge(reports);
 	return g_steal_pointer(&reports);
 }

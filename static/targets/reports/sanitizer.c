@@ -106,9 +106,8 @@ static bool read_symbol(Frame *frame, const char *name)
 
 		if (!read_location(&located, end + 1))
 			continue;
-		/* Only C++ names have spaces. Anything else is a frame that was cut short, and prose. */
-		if (next_space(name) < end && name + strcspn(name, "(<") >= end && !g_str_has_prefix(name, "operator"))
-			break;
+		if (!is_function_name(name, end))
+			break; /* The frame was cut short, and prose follows. */
 		*frame = located;
 		frame_set_function(frame, name, end);
 		return true;

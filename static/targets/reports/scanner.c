@@ -90,6 +90,12 @@ bool cue_end(Builder *builder, const Match *match G_GNUC_UNUSED)
 	return true;
 }
 
+bool cue_first_thread(Builder *builder, const Match *match G_GNUC_UNUSED)
+{
+	builder_heading(builder, builder_has_frames(builder) ? SLOT_NONE : SLOT_FAULT);
+	return true;
+}
+
 static void cursor_locate(Cursor *cursor, int length)
 {
 	if (!g_match_info_matches(cursor->groups) ||
@@ -117,14 +123,13 @@ static int seek_all(Cursor *cursors, unsigned count, int position, int length)
 	return first;
 }
 
-void scanner_read(const Scanner *scanner, const char *text, GPtrArray *reports)
+void scanner_read(const Scanner *scanner, const char *text, Builder *builder)
 {
 	unsigned count = scanner->cues->len;
 	int length = (int)strlen(text);
 	/* One set of cursors holds the matches being read, while the other looks ahead for the end of their tails. */
 	g_autofree Cursor *cursors = g_new(Cursor, 2 * count);
 	Cursor *ahead = cursors + count;
-	Builder *builder = builder_new(reports);
 
 	for (unsigned i = 0; i < 2 * count; i++) {
 		const GRegex *regex = g_array_index(scanner->cues, CompiledCue, i % count).regex;
@@ -149,7 +154,6 @@ void scanner_read(const Scanner *scanner, const char *text, GPtrArray *reports)
 			}
 		}
 	}
-	builder_free(builder);
 	for (unsigned i = 0; i < 2 * count; i++)
 		g_match_info_free(cursors[i].groups);
 }

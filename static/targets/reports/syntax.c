@@ -39,6 +39,16 @@ const char *next_space(const char *at)
 	return at;
 }
 
+bool is_function_name(const char *start, const char *end)
+{
+	const char *bracket = start + strcspn(start, "(<[");
+
+	if (next_space(start) >= end || g_strstr_len(start, end - start, "operator"))
+		return true;
+	return bracket < end && (bracket == start || bracket[-1] != ' ' || g_strstr_len(start, end - start, "::") ||
+				 memchr(start, '<', end - start));
+}
+
 const char *intern_range(const char *start, const char *end)
 {
 	g_autofree char *text = g_utf8_make_valid(start, end - start);

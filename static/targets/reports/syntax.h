@@ -12,6 +12,9 @@ bool skip_address(const char **at, uint64_t *address);
 /* The next space that is outside the brackets and quotes of a C++ name, or the end of the text. */
 const char *next_space(const char *at);
 
+/* Whether the words could be one function's name. Only C++ names have spaces, and prose has more. */
+bool is_function_name(const char *start, const char *end);
+
 const char *intern_range(const char *start, const char *end);
 
 /* Does nothing for the marks that tools print in place of a name, such as "??". */

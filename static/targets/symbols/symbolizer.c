@@ -6,11 +6,12 @@
 struct Symbolizer {
 	GHashTable *files; /* interned path -> DebugFile, or NULL if it cannot be opened */
 	GPtrArray *added;  /* those of `files` that symbolizer_add_file() named */
+	const char *unverified;
 };
 
 Symbolizer *symbolizer_new(void)
 {
-	Symbolizer *symbolizer = g_new(Symbolizer, 1);
+	Symbolizer *symbolizer = g_new0(Symbolizer, 1);
 
 	symbolizer->files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)debug_file_free);
 	symbolizer->added = g_ptr_array_new();
@@ -81,6 +82,11 @@ const GArray *symbolizer_lookup(Symbolizer *symbolizer, const Frame *frame)
 	return file ? debug_file_lookup(file, frame->offset) : NULL;
 }
 
+const char *symbolizer_unverified(const Symbolizer *symbolizer)
+{
+	return symbolizer->unverified;
+}
+
 /* Appends what the frame's address stands for, or else the frame. */
 static void append_expanded(GArray *frames, const Frame *frame, Symbolizer *symbolizer)
 {
@@ -92,6 +98,8 @@ static void append_expanded(GArray *frames, const Frame *frame, Symbolizer *symb
 	if (found && frame->function && !frame->build_id &&
 	    frame->function != function_name_normalise(g_array_index(found, Frame, found->len - 1).function))
 		found = NULL;
+	if (found && !frame->function && !frame->build_id)
+		symbolizer->unverified = g_array_index(found, Frame, 0).module;
 	if (!found)
 		g_array_append_vals(frames, frame, 1);
 	for (unsigned i = 0; found && i < found->len; i++) {
