@@ -8,7 +8,7 @@ B ?= build
 # Debian 12's names for all that the build, the tests and the linters need.
 APT_PACKAGES := build-essential pkg-config clang-19 llvm-19 llvm-19-dev libclang-rt-19-dev libbpf-dev bpftool \
 	libelf-dev libdw-dev libglib2.0-dev libinih-dev libjansson-dev libexpat1-dev libxxhash-dev \
-	check bats jq autoconf automake libtool cmake meson ninja-build ccache gdb elfutils cppcheck flawfinder \
+	check bats python3 jq autoconf automake libtool cmake meson ninja-build ccache gdb elfutils cppcheck flawfinder \
 	clang-format-19 clang-tidy-19 shellcheck flake8 mypy
 
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
@@ -57,7 +57,8 @@ endif
 
 CLANG = $(LLVM_BIN)/clang
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-BASE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DEBFUZZ_VERSION='"$(VERSION)"' -Iinclude -I. -I$(B) $(WARNINGS)
+BASE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DEBFUZZ_VERSION='"$(VERSION)"' -Iinclude -I. -I$(B) $(WARNINGS) \
+	-ffile-prefix-map='$(CURDIR)'=.
 ALL_CFLAGS = $(BASE_CFLAGS) $(PACKAGE_CFLAGS) $(LLVM_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 
 SOURCE_FOLDERS := $(wildcard static/common static/targets static/graph static/plan loader fuzzer)

@@ -20,7 +20,7 @@ demo: all ## Reproduce a crash in a small parser from its report alone
 	$(AS_ROOT) $(B)/bin/ebfuzz run $(B)/demo/config.ini
 
 BENCH_DIR ?= $(B)/bench
-BENCH_PACKAGES := python3 afl++ clang-14 llvm-14 libclang-rt-14-dev libpng-dev zlib1g-dev xz-utils
+BENCH_PACKAGES := afl++ clang-14 llvm-14 libclang-rt-14-dev libpng-dev zlib1g-dev xz-utils
 
 bench: all ## Compare with AFL++ and libFuzzer; ARGS=--help lists the steps
 	$(call apt_install,$(BENCH_PACKAGES))

@@ -3,6 +3,7 @@
 #include "config.h"
 #include "user.h"
 
+#include <errno.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -216,16 +217,30 @@ static char *absolute_path(const char *text, const char *folder)
 
 static char *existing_path(const char *text, const char *folder, GError **error)
 {
+	static const GNormalizeMode spellings[] = { G_NORMALIZE_NFC, G_NORMALIZE_NFD };
 	g_autofree char *path = absolute_path(text, folder);
 	struct stat status;
 
 	if (stat(path, &status) == 0)
 		return g_steal_pointer(&path);
-	fail_errno(error, "cannot find %s%s", path,
-		   strchr(text, '\\')	 ? " (write / between folders)"
-		   : strchr("/~", *text) ? ""
-					 : " (paths are relative to the config file)");
+
+	const char *hint = strchr("/~", *text) ? "" : " (paths are relative to the config file)";
+	const char *cause = g_strerror(errno);
+	/* macOS and Linux spell an accented letter with different code points. */
+	for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+		g_autofree char *respelled = g_utf8_normalize(path, -1, spellings[i]);
+
+		if (respelled && stat(respelled, &status) == 0)
+			return g_steal_pointer(&respelled);
+	}
+	fail(error, "cannot find %s: %s%s", path, cause, strchr(text, '\\') ? " (write / between folders)" : hint);
 	return NULL;
+}
+
+static bool refuse_file(const char *path, GError **error)
+{
+	return !g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_DIR) ||
+	       fail(error, "%s is a file; name a folder", path);
 }
 
 bool read_text(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error G_GNUC_UNUSED)
@@ -235,16 +250,12 @@ bool read_text(const char *text, const char *folder G_GNUC_UNUSED, void *field, 
 
 bool read_output(const char *text, const char *folder, void *field, GError **error)
 {
-	char **path = field;
-
-	store(path, absolute_path(text, folder));
-	return !g_file_test(*path, G_FILE_TEST_EXISTS) || g_file_test(*path, G_FILE_TEST_IS_DIR) ||
-	       fail(error, "%s is a file; name a folder", *path);
+	return store(field, absolute_path(text, folder)) && refuse_file(*(char **)field, error);
 }
 
 bool read_folder(const char *text, const char *folder, void *field, GError **error)
 {
-	return store(field, existing_path(text, folder, error)) && read_output(text, folder, field, error);
+	return store(field, existing_path(text, folder, error)) && refuse_file(*(char **)field, error);
 }
 
 bool read_texts(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error G_GNUC_UNUSED)

@@ -1,6 +1,8 @@
 #include "fuzzer/cli/config.h"
 #include "unit.h"
 
+#include <unistd.h>
+
 /* Configs are read as if they lay in this folder, so they can name its files. */
 #define FOLDER "selftests/unit"
 #define PROGRAM "[program]\ncommand = /bin/sh\n"
@@ -132,6 +134,18 @@ START_TEST(set_replaces_lists_but_adds_to_the_environment)
 }
 END_TEST
 
+START_TEST(a_path_is_found_in_either_unicode_spelling)
+{
+	g_autofree char *folder = g_dir_make_tmp("caf\xc3\xa9-XXXXXX", NULL);
+	g_autofree char *decomposed = g_utf8_normalize(folder, -1, G_NORMALIZE_NFD);
+	g_autofree char *text = g_strconcat(PROGRAM "cwd = ", decomposed, NULL);
+	g_autoptr(Config) config = parse(text, NULL);
+
+	rmdir(folder);
+	ck_assert_str_eq(config->program.cwd, folder);
+}
+END_TEST
+
 static const struct {
 	const char *text;
 	char *setting;
@@ -188,5 +202,6 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, times_take_units, 0, G_N_ELEMENTS(times));
 	tcase_add_test(tests, case_indentation_and_quotes_do_not_matter);
 	tcase_add_test(tests, set_replaces_lists_but_adds_to_the_environment);
+	tcase_add_test(tests, a_path_is_found_in_either_unicode_spelling);
 	tcase_add_loop_test(tests, a_mistake_is_named, 0, G_N_ELEMENTS(mistakes));
 }
