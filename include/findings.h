@@ -29,6 +29,7 @@ void finding_free(Finding *finding);
 typedef struct {
 	GPtrArray *items; /* Finding */
 	GPtrArray *tools; /* names of the analysers that ran to the end, whether or not they found anything */
+	GPtrArray *gaps;  /* interned paths: a source file, once for each of `tools` that did not analyse it */
 } Findings;
 
 Findings *findings_new(void);
@@ -37,6 +38,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Findings, findings_free)
 
 /* Records, once, that an analyser ran to the end. */
 void findings_add_tool(Findings *findings, const char *tool);
+
+/* How many tools analysed a finding's file: the denominator of its score. At least 1. */
+unsigned findings_tool_count(const Findings *findings, const Finding *finding);
 
 /* Each adds to `findings`. An analyser's output is recognised by its content. */
 bool findings_read(Findings *findings, const char *path, GError **error);

@@ -26,6 +26,7 @@ Findings *findings_new(void)
 
 	findings->items = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
 	findings->tools = g_ptr_array_new();
+	findings->gaps = g_ptr_array_new();
 	return findings;
 }
 
@@ -35,6 +36,7 @@ void findings_free(Findings *findings)
 		return;
 	g_ptr_array_unref(findings->items);
 	g_ptr_array_unref(findings->tools);
+	g_ptr_array_unref(findings->gaps);
 	g_free(findings);
 }
 
@@ -43,6 +45,15 @@ void findings_add_tool(Findings *findings, const char *tool)
 	tool = g_intern_string(tool);
 	if (!g_ptr_array_find(findings->tools, tool, NULL))
 		g_ptr_array_add(findings->tools, (char *)tool);
+}
+
+unsigned findings_tool_count(const Findings *findings, const Finding *finding)
+{
+	int count = findings->tools->len;
+
+	for (unsigned i = 0; i < findings->gaps->len; i++)
+		count -= findings->gaps->pdata[i] == finding->place.file;
+	return MAX(count, 1);
 }
 
 static const char *skip_space(const char *text)
@@ -118,9 +129,22 @@ bool findings_read(Findings *findings, const char *path, GError **error)
 
 	if (!text || !read_text(&reader, text, error))
 		return false;
+	if (reader.failed_runs)
+		note("%s: runs that failed or scanned nothing, and so do not count towards the scores: %u", reader.path,
+		     reader.failed_runs);
 	if (reader.suppressed)
 		note("%s: left out as suppressed or resolved: %u", reader.path, reader.suppressed);
 	if (reader.unplaced)
 		note("%s: left out for lack of a file and line: %u", reader.path, reader.unplaced);
 	return true;
+}
+
+bool findings_read_output(Findings *findings, const char *path, const TextFormat *format, GError **error)
+{
+	Reader reader = { .findings = findings, .path = "its output" };
+	g_autofree char *text = text_read(path, MAX_FINDINGS_FILE, error);
+
+	if (!text || !(format ? format->read : read_text)(&reader, text, error))
+		return false;
+	return !reader.failed_runs || fail(error, "its output says that the run failed");
 }

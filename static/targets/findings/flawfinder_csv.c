@@ -102,6 +102,8 @@ static bool read_table(Reader *reader, const char *text, GError **error)
 	Cursor cursor;
 	g_autoptr(GPtrArray) header = find_header(text, &cursor);
 
+	if (!header)
+		return fail(error, "%s has no header with File, Line and Warning", reader->path);
 	findings_add_tool(reader->findings, "flawfinder");
 	while (*cursor.at) {
 		unsigned line = cursor.line;

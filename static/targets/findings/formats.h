@@ -10,6 +10,7 @@ typedef struct {
 	Findings *findings;
 	const char *path;	       /* for messages */
 	unsigned suppressed, unplaced; /* findings left out, which the user is told of */
+	unsigned failed_runs;
 } Reader;
 
 /* A format in JSON or XML. A file may hold several documents, as when a compiler writes one for each source. */
@@ -26,6 +27,9 @@ typedef struct {
 extern const TreeFormat format_sarif, format_gcc_json, format_infer, format_semgrep, format_clang_plist,
 	format_cppcheck_xml;
 extern const TextFormat format_flawfinder_csv, format_svf, format_diagnostics, format_places;
+
+/* Reads, without notes, what an analyser that ebfuzz ran has written. `format` may be NULL, to go by the content. */
+bool findings_read_output(Findings *findings, const char *path, const TextFormat *format, GError **error);
 
 /* Each parses the document at `*at`, which points into `text`, and moves `*at` past it. */
 json_t *tree_from_json(const char *path, const char *text, const char **at, GError **error);

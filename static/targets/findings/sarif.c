@@ -174,7 +174,7 @@ static void read_run(Reader *reader, json_t *run)
 
 	if (!json_is_array(results) ||
 	    (json_array_size(results) == 0 && json_is_false(tree_get(run, "invocations.0.executionSuccessful")))) {
-		note("%s: the run of %s failed, so it does not count towards the scores", reader->path, tool);
+		reader->failed_runs++;
 		return;
 	}
 	findings_add_tool(reader->findings, tool);

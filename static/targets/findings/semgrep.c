@@ -29,7 +29,7 @@ static bool read_output(Reader *reader, json_t *output, G_GNUC_UNUSED GError **e
 	size_t i;
 
 	if (json_array_size(results) == 0 && !tree_get(output, "paths.scanned.0")) {
-		note("%s: semgrep scanned no file, so it does not count towards the scores", reader->path);
+		reader->failed_runs++;
 		return true;
 	}
 	findings_add_tool(reader->findings, "semgrep");

@@ -1,0 +1,21 @@
+#include "analyser.h"
+
+/* The default checkers look at no array index, and overflows are most of what fuzzing confirms. */
+#define BOUNDS_CHECKERS "-analyzer-checker=alpha.security.ArrayBoundV2,alpha.unix.cstring.OutOfBounds"
+
+static bool prepare(Job *job, G_GNUC_UNUSED const AnalyserRequest *request, G_GNUC_UNUSED GError **error)
+{
+	/* The plain plist form drops a path that goes through a header. */
+	job_command(job, job->tool->program, "--analyze", "--analyzer-output", "plist-multi-file", "-Xclang",
+		    BOUNDS_CHECKERS, CLANG_LENIENT, "-o", job->output, NULL);
+	job_unit_words(job, job->unit);
+	return true;
+}
+
+const Analyser analyser_clang = {
+	.name = "clang",
+	.programs = { CLANG_NAMES },
+	.remedy = "install the package clang",
+	.per_unit = true,
+	.prepare = prepare,
+};

@@ -1,0 +1,191 @@
+/* Runs jobs side by side, as the invoking user and within their time limits. */
+#include "analyser.h"
+#include "text.h"
+#include "user.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+/* Microseconds between looks at the children: short beside the quickest job, and no load. */
+#define POLL_INTERVAL 5000
+/* Seconds between lines of progress. */
+#define PROGRESS_INTERVAL 10.0
+/* Of an analyser's time, the most that one source file may take, so that the others still get theirs. */
+#define UNIT_TIME_SHARE 0.1
+
+typedef struct {
+	Job *job;	  /* NULL while the worker is free */
+	unsigned command; /* the next to start */
+	GPid pid;
+	double seconds;
+} Worker;
+
+static volatile sig_atomic_t interrupted;
+
+static void on_interrupt(G_GNUC_UNUSED int signal_number)
+{
+	interrupted = true;
+}
+
+static void set_up_child(void *user)
+{
+	/* A group of its own lets one signal end the tool together with the programs that it starts. */
+	if (setpgid(0, 0) != 0 || !user_become(*(User *)user) || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0)
+		_exit(EXIT_FAILURE);
+}
+
+static void release(Worker *worker, char *failure)
+{
+	worker->job->failure = failure;
+	worker->job = NULL;
+}
+
+static void start_command(Worker *worker)
+{
+	Job *job = worker->job;
+	GPtrArray *words = job->commands->pdata[worker->command++];
+	int log = open(job->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+	g_autoptr(GError) error = NULL;
+	User user = user_invoking();
+
+	if (log < 0) {
+		release(worker, g_strdup_printf("cannot write %s: %s", job->log, g_strerror(errno)));
+		return;
+	}
+	if (!g_spawn_async_with_fds(job->directory, (char **)words->pdata, job->environment,
+				    G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDIN_FROM_DEV_NULL, set_up_child, &user,
+				    &worker->pid, -1, log, log, &error))
+		release(worker, g_strdup(error->message));
+	close(log);
+}
+
+/* Ends what is left of a command. Its pid is not reaped until then, so the group's id cannot have been reused. */
+static int reap(const Worker *worker)
+{
+	int status = 0;
+
+	kill(-worker->pid, SIGKILL);
+	while (waitpid(worker->pid, &status, 0) < 0 && errno == EINTR)
+		;
+	return status;
+}
+
+static bool has_exited(const Worker *worker)
+{
+	siginfo_t info = { 0 };
+
+	return waitid(P_PID, worker->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+/* With the log's first line that speaks of an error, else its last. */
+static char *describe_failure(const Job *job, int status)
+{
+	g_autoptr(TextReader) log = text_reader_open(job->log, NULL);
+	g_autofree char *cause = NULL;
+
+	for (const char *line; log && (line = text_reader_line(log, NULL));) {
+		if (*line) {
+			g_free(cause);
+			cause = g_strstrip(g_strdup(line));
+		}
+		if (strcasestr(line, "error"))
+			break;
+	}
+	return g_strdup_printf("%s %d: %.300s", WIFEXITED(status) ? "exit status" : "signal",
+			       WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status), cause ?: "no message");
+}
+
+static char *describe_timeout(double limit)
+{
+	return g_strdup_printf("over the time limit of %g s", limit);
+}
+
+static void watch(Worker *worker, double elapsed, double time_limit)
+{
+	Job *job = worker->job;
+	double job_limit = job->unit ? time_limit * UNIT_TIME_SHARE : time_limit;
+
+	worker->seconds += elapsed;
+	job->tool->seconds += elapsed;
+	if (has_exited(worker)) {
+		int status = reap(worker);
+
+		if (status != 0 || worker->command == job->commands->len)
+			release(worker, status ? describe_failure(job, status) : NULL);
+		else
+			start_command(worker);
+	} else if (worker->seconds > job_limit) {
+		reap(worker);
+		release(worker, describe_timeout(job_limit));
+	}
+}
+
+static void start_job(Worker *worker, Job *job, double time_limit)
+{
+	*worker = (Worker){ .job = job };
+	if (job->tool->seconds > time_limit)
+		release(worker, describe_timeout(time_limit));
+	else
+		start_command(worker);
+}
+
+static void show_progress(const Worker *workers, unsigned count, unsigned done, unsigned total)
+{
+	g_autoptr(GString) running = g_string_new(NULL);
+
+	for (unsigned i = 0; i < count; i++)
+		if (workers[i].job && !strstr(running->str, workers[i].job->tool->analyser->name))
+			g_string_append_printf(running, "%s%s", running->len ? ", " : "",
+					       workers[i].job->tool->analyser->name);
+	note("scanning: %u of %u jobs done; running %s", done, total, running->str);
+}
+
+static void run_all(const GPtrArray *jobs, Worker *workers, unsigned count, double time_limit)
+{
+	g_autoptr(GTimer) timer = g_timer_new();
+	double before = 0, next_progress = PROGRESS_INTERVAL;
+	unsigned started = 0;
+
+	while (!interrupted) {
+		double now = g_timer_elapsed(timer, NULL);
+		unsigned busy = 0;
+
+		for (Worker *worker = workers; worker < workers + count; worker++) {
+			if (worker->job)
+				watch(worker, now - before, time_limit);
+			while (!worker->job && started < jobs->len)
+				start_job(worker, jobs->pdata[started++], time_limit);
+			busy += worker->job != NULL;
+		}
+		if (!busy)
+			return;
+		if (now >= next_progress) {
+			show_progress(workers, count, started - busy, jobs->len);
+			next_progress = now + PROGRESS_INTERVAL;
+		}
+		before = now;
+		g_usleep(POLL_INTERVAL);
+	}
+}
+
+bool jobs_run(const GPtrArray *jobs, double time_limit, GError **error)
+{
+	unsigned count = g_get_num_processors();
+	g_autofree Worker *workers = g_new0(Worker, count);
+	struct sigaction handler = { .sa_handler = on_interrupt }, old_interrupt, old_terminate;
+
+	/* The terminal's Ctrl-C does not reach the tools' own groups. */
+	interrupted = false;
+	sigaction(SIGINT, &handler, &old_interrupt);
+	sigaction(SIGTERM, &handler, &old_terminate);
+	run_all(jobs, workers, count, time_limit);
+	for (unsigned i = 0; i < count; i++)
+		if (workers[i].job)
+			reap(&workers[i]);
+	sigaction(SIGINT, &old_interrupt, NULL);
+	sigaction(SIGTERM, &old_terminate, NULL);
+	return !interrupted || fail(error, "the scan was interrupted");
+}
