@@ -41,7 +41,10 @@ void distance_table_set_active(DistanceTable *table, const bool *active);
 double distance_of_path(const DistanceTable *table, Path path);
 
 /*
- * The branch that keeps a path from one of the target's states: of the nodes on the path that have a nearer successor
- * off it, the nearest. GRAPH_NONE if there is none, as when the path reaches the state's site.
+ * The branch that keeps a path from one of the target's states: the node on the path that is nearest to the outermost
+ * step off it. GRAPH_NONE if there is none, as when the path holds every step.
  */
 NodeId blocking_branch(const Graph *graph, const Target *target, unsigned state, Path path);
+
+/* The innermost source place of a node's last instruction, its branch or call, for messages. */
+Frame node_frame(const Graph *graph, NodeId node);

@@ -17,7 +17,16 @@ typedef struct {
 	char *reason;		     /* for the user, unless it is exact and unambiguous; else NULL */
 	const char *function, *file; /* in this build; interned, and NULL when unresolved */
 	GArray *lines; /* unsigned: where in this build it may stand. Empty means anywhere in `function` */
+	/* Frame: what this build may have just inside it though the report does not show it. Line 0 is any line. */
+	GArray *hideable;
+	bool gap; /* anything may stand between it and the next frame inwards */
 } TargetFrame;
+
+/* Whether a frame of this build is the target's. One that is unresolved is known only by its name. */
+bool target_frame_accepts(const TargetFrame *frame, const Frame *actual);
+
+/* Whether a frame of this build is skipped when it stands just inside the target's. */
+bool target_frame_hides(const TargetFrame *frame, const Frame *actual);
 
 /* One real stack frame: a run of frames that were inlined into each other. */
 typedef struct {
@@ -25,6 +34,10 @@ typedef struct {
 	unsigned frame; /* index of its innermost frame in the state */
 	bool direct;	/* the step before it calls it with nothing unknown between */
 } Step;
+
+#define STATE_MAX_STEPS 32  /* the innermost are kept; few stacks are deeper once recursion is collapsed */
+#define TARGET_MAX_STATES 4 /* the last are kept: a race's three, or a finding and the end of its flow */
+#define COMPARED_FRAMES 3   /* how many of a report's innermost frames a crash must share */
 
 /* A call stack to reach. Recursion is collapsed. */
 typedef struct {
@@ -45,10 +58,13 @@ typedef struct {
 	unsigned line;
 	double score; /* 1 for a report; for findings, the share of the tools that flag the function */
 	Standing standing;
-	Report *report;	     /* owned; NULL for findings */
-	GPtrArray *findings; /* Finding, borrowed: those in one basic block. Empty for a report */
-	GPtrArray *tools;    /* interned names of the analysers behind `findings` */
-	GArray *states;	     /* TargetState, in reaching order. The last has steps, unless the target is not built */
+	Report *report;	      /* owned; NULL for findings */
+	GPtrArray *findings;  /* Finding, borrowed: those in one basic block. Empty for a report */
+	GPtrArray *tools;     /* interned names of the analysers behind `findings` */
+	GArray *states;	      /* TargetState, in reaching order. The last has steps, unless the target is not built */
+	GArray *compared;     /* TargetFrame, innermost first: a report's frames that a crash must share */
+	GPtrArray *recursing; /* for stack exhaustion, the interned names of the functions that recurse */
+	char *digest;	      /* of all that tells it from other targets */
 } Target;
 
 /* A GPtrArray of Target that owns them. */
@@ -75,3 +91,6 @@ typedef enum {
 
 /* Compares a symbolised crash of this build with the target. docs/reports.md gives the rule. */
 Match target_match(const Target *target, const Report *crash);
+
+/* The same for one of the target's findings. */
+Match finding_match(const Target *target, const Finding *finding, const Report *crash);

@@ -12,7 +12,7 @@ typedef struct {
 	GPtrArray *targets; /* Target; reports first */
 } Aim;
 
-/* Takes `config`. Runs the analysers that it asks for. */
+/* Takes `config`. Runs the analysers that it asks for. There are no targets if there was nothing to find. */
 Aim *aim_new(Config *config, GError **error);
 void aim_free(Aim *aim);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Aim, aim_free)
