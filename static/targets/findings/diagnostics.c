@@ -70,6 +70,11 @@ static const char *tool_of_rule(const char *rule, bool *notes_are_path)
 	return NULL;
 }
 
+static bool is_cppcheck(const char *text)
+{
+	return g_regex_match_simple("\\AChecking \\S.* \\.\\.\\.$", text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+}
+
 /* Both compilers write [-Wname], so the rest of the log must tell them apart. */
 static const char *usual_tool(const char *text)
 {
@@ -149,7 +154,8 @@ static bool claims(const char *text)
 	const char *tool;
 	g_auto(GStrv) groups = match_diagnostic(plain, &tool);
 
-	return groups;
+	/* With no warnings, cppcheck prints only its progress. Its XML may follow that. */
+	return groups || (is_cppcheck(plain) && !strstr(plain, "<results"));
 }
 
 static bool read_log(Reader *reader, const char *text, G_GNUC_UNUSED GError **error)
@@ -157,6 +163,8 @@ static bool read_log(Reader *reader, const char *text, G_GNUC_UNUSED GError **er
 	g_autofree char *plain = plain_text(text);
 	Log log = { .reader = reader, .usual_tool = usual_tool(plain) };
 
+	if (is_cppcheck(plain))
+		findings_add_tool(reader->findings, "cppcheck");
 	for (char *rest = plain, *line; (line = strsep(&rest, "\n"));) {
 		const char *tool;
 		g_auto(GStrv) groups = match_diagnostic(line, &tool);

@@ -17,7 +17,7 @@ typedef struct {
 	unsigned hunks;
 } Diff;
 
-/* From what follows "+++ ": a name, which git may quote and put under b/, and perhaps a tab and a date. */
+/* From a file header: a name, which git may quote and put under a/ or b/, and perhaps a tab and a date. */
 static const char *source_file(const char *text)
 {
 	g_autofree char *written = g_strchomp(g_strndup(text, strcspn(text, "\t")));
@@ -30,7 +30,9 @@ static const char *source_file(const char *text)
 	g_autofree char *name = quoted ? g_strcompress(written + 1) : g_strdup(written);
 	if (!g_regex_match_simple(SOURCE_PATTERN, name, G_REGEX_RAW, 0))
 		return NULL;
-	return place_new(name + (g_str_has_prefix(name, "b/") ? strlen("b/") : 0), 0, 0).file;
+
+	bool prefixed = g_str_has_prefix(name, "a/") || g_str_has_prefix(name, "b/");
+	return place_new(prefixed ? name + strlen("a/") : name, 0, 0).file;
 }
 
 static void add_change(Diff *diff, unsigned line, const char *message)
@@ -85,8 +87,13 @@ static bool read_line(Diff *diff, const char *line)
 {
 	if (diff->old_left || diff->new_left)
 		return read_hunk_line(diff, line);
-	if (g_str_has_prefix(line, "+++ "))
-		diff->file = source_file(line + strlen("+++ "));
+	if (g_str_has_prefix(line, "--- "))
+		diff->file = source_file(line + strlen("--- "));
+	else if (g_str_has_prefix(line, "+++ /dev/null"))
+		diff->file = NULL;
+	/* The old name serves when the new one is a copy's, such as parser.c.new. */
+	else if (g_str_has_prefix(line, "+++ "))
+		diff->file = source_file(line + strlen("+++ ")) ?: diff->file;
 	return !g_str_has_prefix(line, "@@ -") || start_hunk(diff, line);
 }
 

@@ -31,7 +31,8 @@ json_t *tree_from_json(const char *path, const char *text, const char **at, GErr
 	json_t *document = json_loads(*at, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &problem);
 
 	*at += problem.position;
-	return document ?: fail_at(path, text, *at, "JSON", problem.text, error);
+	/* Jansson stops after the character that it cannot take. */
+	return document ?: fail_at(path, text, *at - (**at && problem.position), "JSON", problem.text, error);
 }
 
 typedef struct {
