@@ -224,6 +224,9 @@ void builder_frame(Builder *builder, const char *tool, int number, const Frame *
 {
 	if (number == FRAME_NEXT)
 		number = builder->last_number + 1;
+	/* A frame that was damaged may look like another tool's, but its number shows where it belongs. */
+	if (builder->tool && number > 0 && number == builder->last_number + 1)
+		tool = builder->tool;
 	if (builder->tool ? !g_str_equal(builder->tool, tool)
 			  : !builder->draft.format && !builder->draft.crashed_thread)
 		begin_headless(builder);

@@ -35,6 +35,10 @@ GPtrArray *reports_from_output(const char *text, size_t length)
 
 	scanner_read(output_scanner(), copy, builder);
 	builder_free(builder);
+	/* Frames under no headline are something that the program itself printed. */
+	for (unsigned i = reports->len; i-- > 0;)
+		if (!((Report *)reports->pdata[i])->headline)
+			g_ptr_array_remove_index(reports, i);
 	/* An assertion's message has only a place. The report of the abort that follows it has the stack. */
 	for (unsigned i = reports->len; i-- > 0;)
 		if (g_str_equal(((Report *)reports->pdata[i])->format, "assert") && reports->len > 1)

@@ -8,6 +8,8 @@
 
 /* Columns. Nothing wraps text narrower, while short lines often have the same length by chance. */
 #define NARROWEST 30
+/* Cuts at one column that are no chance, even in lines that have been joined once. */
+#define SURE_CUTS 4
 
 /* A line's length as it stands, and as it was if it has been escaped or coloured since it was broken. */
 typedef struct {
@@ -19,6 +21,7 @@ typedef struct {
 	unsigned count;
 	const Prefix *prefix;
 	Width *widths;
+	char **decoded; /* each line, without its entities and colours */
 } Page;
 
 static bool is_blank(const char *text)
@@ -37,28 +40,46 @@ static bool may_continue(const Page *page, unsigned index)
 	static Pattern line_start = {
 		.source = "^(?:\\s\\s|\\t|#\\d+\\s|==\\d+==|\\((?:gdb|lldb)\\)|0x\\w+ is located|\\d+(?:\\t|   "
 			  ")|(?:READ|WRITE|TID|ELF) |"
-			  "SUMMARY:|Thread |Crash |No locals|No symbol|freed by|allocated by|previously a|```|$)"
+			  "SUMMARY:|Thread |Crash |No locals|No symbol|freed by|allocated by|previously "
+			  "a|```|$|" SYSLOG_TAG ")"
 	};
 	const char *next = index + 1 < page->count ? page->lines[index + 1].text : "";
 
 	return !prefix_starts(page->prefix, next) && pattern_find(&line_start, next) < 0;
 }
 
-/* Whether the syntax of frames needs a space at this break, so that one was lost. */
-static bool is_between_words(const char *line, const char *next)
+/* Whether the syntax of reports needs a space at this break, and there is none on either side. */
+static bool is_between_words(const Page *page, unsigned index)
 {
-	static Pattern word_end = { .source = "(?:[)\\d] (?:at|in|from)|,)$" };
-	static Pattern word_start = { .source = "^(?:at \\S+:\\d|from /|\\(/|\\(BuildId|\\(in /|\\([\\w.-]+:\\d+\\))" };
-	static Pattern name_end = { .source = "(?:0x\\w+ in [\\w:]+|\\)(?: const)?)$" };
-	static Pattern place_start = { .source = "^(?:[\\w.+-]*/|[\\w+-]+\\.\\w+:\\d)" };
+	/* The end of one line and the start of the next. */
+	static Pattern boundaries[][2] = {
+		{ { .source = "(?:#\\d+ +0x[0-9a-f]{16}|BuildId:|Assertion|\\) (?:at|from))$" }, { .source = "" } },
+		{ { .source = "(?:0x\\w+ in|(?:== +|^ *)(?:at|by))$" }, { .source = "" } },
+		{ { .source = "" }, { .source = "^(?:at \\S+:\\d|from /|0x[0-9a-f]{8})" } },
+		{ { .source = "" }, { .source = "^\\((?:/|in /|BuildId|\\w+=|\\S+ \\+ 0x|[\\w.-]+:\\d+\\))" } },
+		{ { .source = "0x[0-9a-f]+$" }, { .source = "^in " } },
+		{ { .source = "\\w:$" }, { .source = "^[A-Za-z_]" } },
+		{ { .source = "(?:0x\\w+ in [\\w:]+|\\)(?: const)?)$" },
+		  { .source = "^(?:[\\w.+-]*/|[\\w+-]+\\.\\w+:\\d)" } },
+	};
+	const char *line = page->decoded[index], *next = page->decoded[index + 1];
 
-	return pattern_find(&word_end, line) >= 0 || pattern_find(&word_start, next) >= 0 ||
-	       (pattern_find(&place_start, next) >= 0 && pattern_find(&name_end, line) >= 0);
+	if (g_str_has_suffix(line, " ") || *next == ' ')
+		return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(boundaries); i++)
+		if (pattern_find(&boundaries[i][1], next) >= 0 && pattern_find(&boundaries[i][0], line) >= 0)
+			return true;
+	return false;
 }
 
 static bool is_broken(const Page *page, unsigned index)
 {
 	return page->lines[index].landmark >= 0 && may_continue(page, index);
+}
+
+static bool is_in_report(const Page *page, unsigned index)
+{
+	return page->lines[index].landmark >= 0 || (index > 0 && is_broken(page, index - 1));
 }
 
 /* The commonest length of the report's lines that go on in the next, or 0. */
@@ -86,7 +107,7 @@ static unsigned commonest_width(const Page *page)
 }
 
 /* The column at which the lines were cut with no regard for words, or 0. */
-static unsigned find_cut_column(const Page *page)
+static unsigned find_cut_column(const Page *page, unsigned fewest_cuts)
 {
 	unsigned column = commonest_width(page), cut = 0, against = 0;
 
@@ -94,16 +115,19 @@ static unsigned find_cut_column(const Page *page)
 		const Line *line = &page->lines[i];
 		Width width = page->widths[i];
 
-		if (line->landmark >= 0 && width.decoded > column) {
+		if (width.decoded > column && is_in_report(page, i)) {
 			against++;
 		} else if (is_broken(page, i) && has_width(width, column)) {
-			cut += !is_between_words(line->text, line[1].text);
+			bool at_space = is_between_words(page, i);
+
+			against += at_space;
+			cut += !at_space;
 		} else if (is_broken(page, i) && width.raw + 1 < column) {
 			/* Broken early, since the next word did not fit. */
 			against += width.raw + 1 + strcspn(line[1].text, " ") > column;
 		}
 	}
-	return cut > 2 * against ? column : 0;
+	return cut >= fewest_cuts && cut > 2 * against ? column : 0;
 }
 
 static bool breaks_word(const Page *page, unsigned index, unsigned column, unsigned widest)
@@ -115,27 +139,29 @@ static bool breaks_word(const Page *page, unsigned index, unsigned column, unsig
 
 	const char *next = page->lines[index + 1].text, *space = strrchr(line, ' ');
 	if (column)
-		return has_width(page->widths[index], column) && !is_between_words(line, next);
+		return has_width(page->widths[index], column) && !is_between_words(page, index);
 	if (end[-1] == '-' && g_ascii_isalnum(end[-2]) && g_ascii_isalnum(*next))
 		return true;
-	return widest >= NARROWEST && has_width(page->widths[index], widest) && !is_between_words(line, next) &&
+	return widest >= NARROWEST && has_width(page->widths[index], widest) && !is_between_words(page, index) &&
 	       (size_t)(end - (space ? space + 1 : line)) + strcspn(next, " ") > widest;
 }
 
-bool breaks_remove(const GArray *lines, const Prefix *prefix, GString *out)
+bool breaks_remove(const GArray *lines, const Prefix *prefix, bool again, GString *out)
 {
 	g_autofree Width *widths = g_new(Width, lines->len);
-	Page page = { (const Line *)lines->data, lines->len, prefix, widths };
+	g_auto(GStrv) decoded = g_new0(char *, lines->len + 1);
+	Page page = { (const Line *)lines->data, lines->len, prefix, widths, decoded };
 	unsigned widest = 0, joined = 0;
 
 	for (unsigned i = 0; i < page.count; i++) {
-		widths[i] =
-			(Width){ (unsigned)g_utf8_strlen(page.lines[i].text, -1), decoded_width(page.lines[i].text) };
-		if (page.lines[i].landmark >= 0 || (i > 0 && is_broken(&page, i - 1)))
+		decoded[i] = line_decode(page.lines[i].text);
+		widths[i] = (Width){ (unsigned)g_utf8_strlen(page.lines[i].text, -1),
+				     (unsigned)g_utf8_strlen(decoded[i], -1) };
+		if (!again && is_in_report(&page, i))
 			widest = MAX(widest, widths[i].decoded);
 	}
 
-	unsigned column = find_cut_column(&page);
+	unsigned column = find_cut_column(&page, again ? SURE_CUTS : 1);
 	for (unsigned i = 0; i < page.count; i++) {
 		g_string_append(out, page.lines[i].text);
 		if (breaks_word(&page, i, column, widest))

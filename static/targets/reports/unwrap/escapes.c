@@ -76,7 +76,8 @@ static void decode_string(const char *at, GString *out)
 /* A line of one frame keeps its escapes, which belong to the strings that a debugger shows. */
 static void decode_joined_lines(const char *line, GString *out)
 {
-	static Pattern several = { .source = "\\\\n.*?(?:" LANDMARK "|#\\d+\\s|Assertion\\s.(?!%)|runtime error)" };
+	static Pattern several = { .source =
+					   "\\\\n.*?(?:" LANDMARK "|#\\d+[\\s\\\\]|Assertion\\s.(?!%)|runtime error)" };
 
 	if (pattern_find(&several, line) >= 0)
 		decode_string(line, out);
@@ -120,10 +121,6 @@ static bool apply_all(Rule *rules, size_t count, GString *text)
 
 /* Rules that may put line breaks back. What the lines then show is looked at before any more is decoded. */
 static Rule line_rules[] = {
-	{ { .source = "(?m)^\\{.*?\"(?:log|message|MESSAGE|msg)\":\\s*\"((?:[^\"\\\\\\n]++|\\\\(?!n\").)*+)(?:\\\\n)?"
-		      "\".*\\}$" },
-	  NULL,
-	  decode_string },
 	{ { .source = "(?m)^(?=.*\\\\n)(.+)$" }, NULL, decode_joined_lines },
 	{ { .source = "(?<!&)#(01[125])" }, NULL, decode_octal },
 	{ { .source = "(?i)(?:<br\\s*/?>|</(?:p|div|li|tr)>)\\n?" }, "\n", NULL },
@@ -138,9 +135,8 @@ static Rule character_rules[] = {
 	  "",
 	  NULL },
 	{ { .source = "&(lt|gt|amp|quot|apos|nbsp|grave|#\\d{1,7}|#[xX][[:xdigit:]]{1,6});" }, NULL, decode_entity },
-	/* No-break and typographic spaces; characters of no width; typographic quotes. */
-	{ { .source = "\\xc2\\xa0|\\xe2\\x80[\\x80-\\x8a\\xaf]" }, " ", NULL },
-	{ { .source = "\\xe2\\x80[\\x8b-\\x8f]|\\xef\\xbb\\xbf|\\xc2\\xad|\\^M(?=\\n)" }, "", NULL },
+	/* Characters of no width, and typographic quotes. */
+	{ { .source = "\\xe2\\x80[\\x8b-\\x8f]|\\xef\\xbb\\xbf|\\xc2\\xad" }, "", NULL },
 	{ { .source = "\\xe2\\x80[\\x98\\x99]" }, "'", NULL },
 	{ { .source = "\\xe2\\x80[\\x9c\\x9d]" }, "\"", NULL },
 	/* Markdown's escapes. */
@@ -157,28 +153,51 @@ bool escapes_decode(GString *text)
 	return apply_all(character_rules, G_N_ELEMENTS(character_rules), text) || apply(&pager, text);
 }
 
-unsigned decoded_width(const char *line)
+char *line_decode(const char *line)
 {
-	const char *at = line;
+	/* Most lines have nothing to decode, and one search is cheaper than all the rules. */
+	static Pattern encoded = { .source = "[^\\t -~]|\\\\|&#?\\w+;|</?[a-z]+[ >]|\\[\\d[\\d;]*m" };
+	GString *text = g_string_new(line);
 
-	while (g_ascii_isprint(*at) && !strchr("&\\", *at))
-		at++;
-	if (!*at && !strstr(line, "</") && !strstr(line, "<br") && !strstr(line, "<p") && !strstr(line, "^["))
-		return (unsigned)(at - line);
+	if (pattern_find(&encoded, line) >= 0)
+		apply_all(character_rules, G_N_ELEMENTS(character_rules), text);
+	return g_string_free(text, FALSE);
+}
 
-	g_autoptr(GString) text = g_string_new(line);
-	g_string_replace(text, "<br>", "", 0);
-	apply_all(character_rules, G_N_ELEMENTS(character_rules), text);
-	return (unsigned)g_utf8_strlen(text->str, -1);
+static bool mail_decode(GString *text)
+{
+	static Pattern sign = { .source = "(?m)=3D=3D|=3D0x|=20$|=1B\\[|=C2=A0|\\s=3D\\s|^(?:.{72,74}[^=\\n]=\\n)" };
+	/* Quoted-printable has no line over 76 characters and no bare "=". Only frames count, not a mail's headers. */
+	static Pattern too_long = { .source = "(?m)^(?=.*#\\d+\\s)(?:.{77}|.*=(?![0-9A-F]{2}|$))" };
+	static Rule quoted_printable = { { .source = "=(?|\\n()|([0-9A-F]{2}))" }, NULL, decode_byte };
+
+	return pattern_find(&sign, text->str) >= 0 && pattern_find(&too_long, text->str) < 0 &&
+	       apply(&quoted_printable, text);
+}
+
+static bool url_decode(GString *text)
+{
+	static Pattern sign = { .source = "%0[aA](?:%20|%09|\\s)*+(?:%23|#|%3D%3D|==|at|frame)|"
+					  "(?:%20(?:(?!%20)\\S)*+){8}" };
+	static Rule broken = { { .source = "(?m)^(?=\\S*%[[:xdigit:]]{2})(\\S++)\\n" }, NULL, decode_literally };
+	static Rule percent = { { .source = "%([[:xdigit:]]{2})" }, NULL, decode_byte };
+
+	if (pattern_find(&sign, text->str) < 0)
+		return false;
+	apply(&broken, text);
+	return apply(&percent, text);
 }
 
 bool transfer_encoding_decode(GString *text)
 {
-	static Pattern mail_sign = { .source = "=3D(?:=3D|0x)" };
-	static Rule mail = { { .source = "=(?|\\n()|([0-9A-F]{2}))" }, NULL, decode_byte };
-	static Pattern url_sign = { .source = "%0[aA](?:%20|%09|\\s)*(?:%23|#|%3D%3D|==|at|frame)" };
-	static Rule url = { { .source = "%([[:xdigit:]]{2})" }, NULL, decode_byte };
+	static Rule odd_space = { { .source = "\\xc2\\xa0|\\xe2\\x80[\\x80-\\x8a\\xaf]" }, " ", NULL };
+	static Rule line_end = { { .source = "(?i)(?:<br\\s*/?>|\\^M)\\n" }, "\n", NULL };
+	/* A log with one JSON object a line. */
+	static Rule record = { { .source = "(?m)^\\{.*?\"(?:log|message|MESSAGE|msg)\":\\s*\"((?:[^\"\\\\\\n]++|\\\\(?!"
+					   "n\").)*+)(?:\\\\n)?\".*\\}$" },
+			       NULL,
+			       decode_string };
 
-	return (pattern_find(&mail_sign, text->str) >= 0 && apply(&mail, text)) ||
-	       (pattern_find(&url_sign, text->str) >= 0 && apply(&url, text));
+	return apply(&odd_space, text) || apply(&line_end, text) || apply(&record, text) || mail_decode(text) ||
+	       url_decode(text);
 }

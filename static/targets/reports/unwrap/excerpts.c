@@ -11,7 +11,8 @@
 struct Excerpts {
 	TextReader *reader;
 	GString *excerpt, *block;
-	bool hinted; /* the last block */
+	size_t total; /* bytes read */
+	bool hinted;  /* the last block */
 };
 
 /* Looser than any format, since the text is still wrapped. libFuzzer's progress lines are the common false hint. */
@@ -20,7 +21,8 @@ static bool has_hint(const char *text)
 	static Pattern hint = {
 		.source = "#\\d++(?:[\\s:]|\\xc2\\xa0|&nbsp;|=20|\\\\t)++(?!NEW\\s|REDUCE\\s|RELOAD\\s|pulse\\s|[1-9]|"
 			  "0[^x])|"
-			  "%23\\d|&#(?:35|x23);|0x[0-9A-F]+(?::|%3A)|Sanitizer|libFuzzer:|Assertion|runtime.{1,6}error|"
+			  "%23\\d|&#(?:35|x23);|0x[0-9A-F]+(?::|%3A|\\x1b)|Sanitizer|libFuzzer:|Assertion|runtime.{1,6}"
+			  "error|"
 			  "signal.{1,6}SIG|Signal:|Crash.{1,6}[Ss]tate|frame(?:>|&gt;)|free\\(\\)|double.free"
 	};
 
@@ -64,7 +66,9 @@ GString *excerpts_next(Excerpts *excerpts, GError **error)
 	bool wanted = excerpts->hinted;
 
 	while (read_block(excerpts, error)) {
-		excerpts->hinted = has_hint(excerpts->block->str);
+		excerpts->total += excerpts->block->len;
+		/* Wrapping can hide every hint, and a file of ordinary size is quick to read whole. */
+		excerpts->hinted = excerpts->total < EXCERPT_SIZE / 4 || has_hint(excerpts->block->str);
 		if (!wanted && !excerpts->hinted)
 			g_string_truncate(excerpt, 0);
 		g_string_append(excerpt, excerpts->block->str);

@@ -14,20 +14,36 @@
 #define BLANKS " \t"
 
 struct Prefix {
-	char *shape; /* the word, with each run of letters and digits that has a digit as one NUMBER */
+	char *shape;
 	bool spaced; /* a blank follows it */
 };
 
-#define NUMBER '\1'
-
-/* The end of the run of letters and digits at `at` if it has a digit, or NULL. */
-static const char *skip_number(const char *at, const char *limit)
+/* Moves past the run of letters and digits at `*at`, and returns the shape that stands for it, if any. */
+static char skip_number(const char **at, const char *limit)
 {
-	bool has_digit = false;
+	const char *end = *at;
+	bool has_digit = false, has_letter = false;
 
-	for (; at != limit && g_ascii_isalnum(*at); at++)
-		has_digit |= g_ascii_isdigit(*at);
-	return has_digit ? at : NULL;
+	for (; end != limit && g_ascii_isalnum(*end); end++) {
+		has_digit |= g_ascii_isdigit(*end);
+		has_letter |= g_ascii_isalpha(*end);
+	}
+	if (!has_digit || g_str_has_prefix(*at, "0x"))
+		return '\0';
+	*at = end;
+	return has_letter ? *SHAPE_MIXED : *SHAPE_DIGITS;
+}
+
+char *word_shape(const char *word, const char *end)
+{
+	GString *shape = g_string_new(NULL);
+
+	for (const char *at = word; at < end;) {
+		char number = at == word || !g_ascii_isalnum(at[-1]) ? skip_number(&at, end) : '\0';
+
+		g_string_append_c(shape, number ? number : *at++);
+	}
+	return g_string_free(shape, FALSE);
 }
 
 /* The length of the prefix at the start of `line`, or 0. */
@@ -35,9 +51,13 @@ static size_t prefix_length(const Prefix *prefix, const char *line)
 {
 	const char *at = line + strspn(line, BLANKS);
 
-	for (const char *shape = prefix->shape; *shape && at; shape++)
-		at = *shape == NUMBER ? skip_number(at, NULL) : *at == *shape ? at + 1 : NULL;
-	return at && (!prefix->spaced || !*at || strchr(BLANKS, *at)) ? (size_t)(at - line) : 0;
+	for (const char *shape = prefix->shape; *shape; shape++) {
+		bool is_number = *shape == *SHAPE_DIGITS || *shape == *SHAPE_MIXED;
+
+		if (is_number ? skip_number(&at, NULL) != *shape : *at++ != *shape)
+			return 0;
+	}
+	return !prefix->spaced || !*at || strchr(BLANKS, *at) ? (size_t)(at - line) : 0;
 }
 
 bool prefix_starts(const Prefix *prefix, const char *line)
@@ -45,12 +65,10 @@ bool prefix_starts(const Prefix *prefix, const char *line)
 	return prefix && prefix_length(prefix, line);
 }
 
-/* In text that was joined and then broken again, the end of one frame stands before the next. */
-static bool is_part_of_frame(const char *word, size_t length)
+bool is_part_of_frame(const char *word, size_t length)
 {
-	static Pattern part = {
-		.source = "0x|BuildId|\\.[a-zA-Z+]+:[\\d:]+\\)?$|^(?:in|at|const|from)$|^[0-9a-f]{16,}\\)$"
-	};
+	static Pattern part = { .source = "0x|BuildId|#012|\\\\n|\\.[a-zA-Z+]+:\\d[\\d:]*+(?!\\])|^(?:in|at|const|from)"
+					  "$|^[0-9a-f]{16,}\\)$" };
 	g_autofree char *copy = g_strndup(word, length);
 
 	return pattern_find(&part, copy) >= 0;
@@ -59,19 +77,15 @@ static bool is_part_of_frame(const char *word, size_t length)
 static Prefix *first_word(const Line *line)
 {
 	const char *word = line->text + strspn(line->text, BLANKS), *landmark = line->text + line->landmark;
-	const char *end = MIN(word + strcspn(word, BLANKS), landmark);
+	/* Each mark of quoting is a word, whether or not a blank follows it. */
+	const char *end = MIN(word + (*word == '>' ? 1 : strcspn(word, BLANKS)), landmark);
 
 	if (line->landmark < 0 || end <= word)
 		return NULL;
 
-	GString *shape = g_string_new(NULL);
 	Prefix *prefix = g_new(Prefix, 1);
-	for (const char *at = word, *next; at < end; at = next ? next : at + 1) {
-		next = at == word || !g_ascii_isalnum(at[-1]) ? skip_number(at, end) : NULL;
-		g_string_append_c(shape, next ? NUMBER : *at);
-	}
-	prefix->shape = g_string_free(shape, FALSE);
-	prefix->spaced = end < landmark;
+	prefix->shape = word_shape(word, end);
+	prefix->spaced = *end == ' ' || *end == '\t';
 	return prefix;
 }
 
@@ -120,26 +134,44 @@ Prefix *prefix_learn(const GArray *lines)
 /* A system log mixes the lines of all programs, and another's could land inside a frame that takes two lines. */
 static bool is_from_another_program(const Line *line, const Prefix *prefix)
 {
-	static Pattern tag = { .source = "^\\s*(?:[\\w./-]+\\[\\d+\\]|kernel): " };
+	static Pattern tag = { .source = "^\\s*" SYSLOG_TAG };
 
 	return line->landmark < 0 && g_str_has_suffix(prefix->shape, "]:") && pattern_find(&tag, line->text) == 0 &&
 	       !strstr(line->text, "signal");
 }
 
+/* How many blanks after the prefix belong to it. Any more are the line's own. */
+static size_t narrowest_gap(const GArray *lines, const Prefix *prefix)
+{
+	size_t gap = G_MAXSIZE;
+
+	for (unsigned i = 0; i < lines->len; i++) {
+		const char *text = g_array_index(lines, Line, i).text, *rest = text + prefix_length(prefix, text);
+
+		if (rest > text && rest[strspn(rest, BLANKS)])
+			gap = MIN(gap, strspn(rest, BLANKS));
+	}
+	return gap;
+}
+
 bool prefix_remove(const GArray *lines, const Prefix *prefix, GString *out)
 {
-	for (unsigned i = 0; prefix && i < lines->len; i++) {
+	if (!prefix)
+		return false;
+
+	size_t gap = narrowest_gap(lines, prefix);
+	for (unsigned i = 0; i < lines->len; i++) {
 		const Line *line = &g_array_index(lines, Line, i);
 		size_t length = prefix_length(prefix, line->text);
 
-		/* "#12" is docker's prefix, and has the shape of a frame's number. */
+		/* docker's prefix, "#12", has the shape of a frame's number. */
 		if (line->landmark >= 0 && length > (size_t)line->landmark)
 			length = 0;
-		length += length && prefix->spaced && line->text[length];
+		length += length ? MIN(gap, strspn(line->text + length, BLANKS)) : 0;
 		if (length || !is_from_another_program(line, prefix))
 			g_string_append_c(g_string_append(out, line->text + length), '\n');
 	}
-	return prefix;
+	return true;
 }
 
 bool indent_remove(const GArray *lines, GString *out)

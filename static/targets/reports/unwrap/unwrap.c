@@ -45,23 +45,28 @@ static GArray *split_lines(char *text)
 }
 
 /* Breaks go before the prefix, since those that were added after it are told by the whole line's length. */
-static bool remove_line_layer(GString *text)
+static bool remove_line_layer(GString *text, bool *joined)
 {
 	g_autofree char *copy = g_strdup(text->str);
 	g_autoptr(GArray) lines = split_lines(copy);
 	g_autoptr(Prefix) prefix = prefix_learn(lines);
 	g_autoptr(GString) out = g_string_sized_new(text->len);
 
-	if (!double_spacing_remove(lines, out) && !indent_remove(lines, out) && !breaks_remove(lines, prefix, out) &&
-	    !prefix_remove(lines, prefix, out))
-		return false;
+	if (!double_spacing_remove(lines, out) && !indent_remove(lines, out)) {
+		if (breaks_remove(lines, prefix, *joined, out))
+			*joined = true;
+		else if (!prefix_remove(lines, prefix, out) && !joined_prefixes_remove(lines, out))
+			return false;
+	}
 	g_string_assign(text, out->str);
 	return true;
 }
 
 void unwrap(GString *text)
 {
+	bool joined = false;
+
 	for (unsigned layer = 0; layer < LAYER_LIMIT; layer++)
-		if (!transfer_encoding_decode(text) && !remove_line_layer(text) && !escapes_decode(text))
+		if (!transfer_encoding_decode(text) && !remove_line_layer(text, &joined) && !escapes_decode(text))
 			return;
 }
