@@ -1,0 +1,59 @@
+/*
+ * What ebfuzz-cc leaves in each object, and graph_load() and the patcher read back. No section here is loaded into
+ * memory, so none needs a dynamic relocation.
+ */
+#pragma once
+
+#include <stdint.h>
+
+/* Changes whenever anything in this file, or the way that the pass marks nodes, does. */
+#define SITES_VERSION 1
+
+/* For each source file: a UnitHeader, the compile command, then the bitcode. Records follow without padding. */
+#define UNITS_SECTION ".ebfuzz.units"
+#define UNIT_MAGIC 0x7a666265 /* "ebfz" */
+
+typedef struct {
+	uint32_t magic, version;
+	uint32_t command_size; /* directory, file and arguments, each ended by COMMAND_SEPARATOR */
+	uint32_t bitcode_size;
+} UnitHeader;
+
+#define COMMAND_SEPARATOR "\x1f"
+
+/* How ebfuzz-cc hands the arguments to the pass. */
+#define COMMAND_VARIABLE "EBFUZZ_COMPILE_ARGUMENTS"
+
+/* Site records. Each function has its own part, which the linker keeps or drops together with the function. */
+#define SITES_SECTION ".ebfuzz.sites"
+
+typedef struct {
+	uint32_t unit;	  /* offset in UNITS_SECTION */
+	uint32_t number;  /* the marker's, unique in its unit */
+	uint32_t address; /* of the slot */
+	uint32_t stub;	  /* address of a hook's code, else 0 */
+} Site;
+
+/* Present if the driver for libFuzzer harnesses is linked in. */
+#define DRIVER_SECTION ".ebfuzz.driver"
+
+/* In the bitcode, calls stand for the slots: NODE_MARKER(number) and HOOK_MARKER(number, HookKind, operands...). */
+#define NODE_MARKER "ebfuzz.node"
+#define HOOK_MARKER "ebfuzz.hook"
+
+enum {
+	MARKER_NUMBER,
+	MARKER_KIND,
+	MARKER_OPERANDS
+};
+
+/* An idle slot is one NOP. */
+#define NODE_SLOT_BYTES 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0
+#define HOOK_SLOT_BYTES 0x0f, 0x1f, 0x44, 0, 0
+
+/* In each stub: push $tag; call *entry. The patcher fills in both. */
+#define STUB_CALL_BYTES 0x68, 0, 0, 0, 0, 0xff, 0x14, 0x25, 0, 0, 0, 0
+enum {
+	STUB_TAG_OFFSET = 1,
+	STUB_ENTRY_OFFSET = 8
+};
