@@ -137,13 +137,15 @@ typedef struct {
 	const Span *tokens;  /* in `strings`; a token may hold NUL */
 	const char *strings; /* equal names have equal ids */
 	GBytes *storage;     /* holds all of the above */
+	GArray *grown_links; /* holds `links` once a call has been added */
 } Graph;
 
 /* The files that a command consists of. */
 typedef struct {
-	char *executable;	/* the ELF file that really runs: not a libtool wrapper */
-	GPtrArray *environment; /* NAME=value that such a wrapper would have set */
-	GPtrArray *modules;	/* paths: the executable, then each library and plug-in built with ebfuzz-cc */
+	char *executable;	    /* the ELF file that really runs: not a libtool wrapper */
+	GPtrArray *environment;	    /* NAME=value that such a wrapper would have set */
+	GPtrArray *modules;	    /* paths: the executable, then each library and plug-in built with ebfuzz-cc */
+	GPtrArray *other_libraries; /* paths of those that were not */
 } Program;
 
 /* `environment` holds the user's NAME=value settings, and `libraries` any plug-ins that they named. */

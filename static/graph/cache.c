@@ -1,0 +1,65 @@
+#include "cache.h"
+
+#include "storage.h"
+#include "user.h"
+
+#include <glib/gstdio.h>
+
+/* Graphs kept. Each rebuild of a program makes a new one, of some tens of megabytes for a large library. */
+#define CACHE_ENTRIES_MAX 32
+
+#define CACHE_NAME "graphs"
+
+Graph *graph_cache_read(const char *key)
+{
+	g_autoptr(GBytes) storage = NULL;
+	char *contents;
+	size_t size;
+
+	user_file_rights_drop();
+	g_autofree char *folder = user_cache_folder(CACHE_NAME);
+	g_autofree char *path = folder ? g_build_filename(folder, key, NULL) : NULL;
+	if (path && g_file_get_contents(path, &contents, &size, NULL)) {
+		storage = g_bytes_new_take(contents, size);
+		g_utime(path, NULL);
+	}
+	user_file_rights_raise();
+	return storage ? storage_unpack(storage) : NULL;
+}
+
+static void evict_least_recently_used(const char *folder)
+{
+	g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+	g_autofree char *oldest = NULL;
+	time_t oldest_time = 0;
+	unsigned count = 0;
+
+	for (const char *name; listing && (name = g_dir_read_name(listing)); count++) {
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+		GStatBuf status;
+		if (g_stat(path, &status) == 0 && (!oldest || status.st_mtime < oldest_time)) {
+			g_free(oldest);
+			oldest = g_steal_pointer(&path);
+			oldest_time = status.st_mtime;
+		}
+	}
+	if (oldest && count >= CACHE_ENTRIES_MAX)
+		g_unlink(oldest);
+}
+
+void graph_cache_write(const char *key, const Graph *graph)
+{
+	user_file_rights_drop();
+	g_autofree char *folder = user_cache_folder(CACHE_NAME);
+	if (folder) {
+		g_autofree char *path = g_build_filename(folder, key, NULL);
+		size_t size;
+		const char *contents = g_bytes_get_data(graph->storage, &size);
+
+		evict_least_recently_used(folder);
+		g_file_set_contents_full(path, contents, (gssize)size,
+					 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600,
+					 NULL);
+	}
+	user_file_rights_raise();
+}

@@ -1,0 +1,166 @@
+/* graph_load(): from the cache, or from each unit of each module. */
+#include "cache.h"
+#include "calls.h"
+#include "reader.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static const struct {
+	const char *symbol;
+	GraphFlags flags;
+} sanitizers[] = {
+	{ "__asan_init", GRAPH_ASAN | GRAPH_LSAN },
+	{ "__msan_init", GRAPH_MSAN },
+	{ "__tsan_init", GRAPH_TSAN },
+	{ "__lsan_do_leak_check", GRAPH_LSAN },
+};
+
+static void hash_text(GChecksum *hash, const char *text)
+{
+	g_checksum_update(hash, (const guchar *)text, (gssize)strlen(text) + 1);
+}
+
+/* A file is known by its build id, and by its time where it has none. Its size tells whether it was stripped. */
+static void hash_file(GChecksum *hash, const char *path)
+{
+	g_autoptr(Binary) binary = binary_open(path, NULL);
+	struct stat status = { 0 };
+
+	stat(path, &status);
+	hash_text(hash, path);
+	g_checksum_update(hash, (const guchar *)&status.st_size, sizeof(status.st_size));
+	if (binary && *binary->build_id)
+		hash_text(hash, binary->build_id);
+	else
+		g_checksum_update(hash, (const guchar *)&status.st_mtim, sizeof(status.st_mtim));
+}
+
+static char *cache_key(const Program *program, bool points_to)
+{
+	g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA1);
+
+	hash_file(hash, "/proc/self/exe");
+	hash_text(hash, points_to ? "points-to" : "types");
+	for (unsigned i = 0; i < program->modules->len; i++)
+		hash_file(hash, program->modules->pdata[i]);
+	for (unsigned i = 0; i < program->other_libraries->len; i++)
+		hash_file(hash, program->other_libraries->pdata[i]);
+	return g_strdup(g_checksum_get_string(hash));
+}
+
+static int compare_sites(const void *a, const void *b)
+{
+	const Site *left = a, *right = b;
+
+	if (left->unit != right->unit)
+		return left->unit < right->unit ? -1 : 1;
+	return (left->number > right->number) - (left->number < right->number);
+}
+
+/* The offset of a slot, or 0 if it is not there: some linkers keep the records of code that they drop. */
+static uint32_t slot_offset(const Binary *binary, const Site *site)
+{
+	static const uint8_t node[] = { NODE_SLOT_BYTES }, hook[] = { HOOK_SLOT_BYTES };
+	size_t size = site->stub ? sizeof(hook) : sizeof(node);
+	uint32_t offset = binary_code_offset(binary, site->address, size);
+
+	return offset && memcmp(binary->file.data + offset, site->stub ? hook : node, size) == 0 ? offset : 0;
+}
+
+/* Site, in order of unit and number, with file offsets in place of addresses. */
+static GArray *read_sites(const Binary *binary)
+{
+	ByteRange section = binary_section(binary, SITES_SECTION);
+	GArray *sites = g_array_new(false, false, sizeof(Site));
+
+	for (size_t at = 0; at + sizeof(Site) <= section.size; at += sizeof(Site)) {
+		Site site;
+		memcpy(&site, section.data + at, sizeof(site));
+		site.address = slot_offset(binary, &site);
+		site.stub = site.stub ? binary_code_offset(binary, site.stub, 1) : 0;
+		if (site.address)
+			g_array_append_val(sites, site);
+	}
+	g_array_sort(sites, compare_sites);
+	return sites;
+}
+
+static bool read_units(Builder *builder, const Binary *binary, GError **error)
+{
+	g_autoptr(GArray) units = binary_units(binary, error);
+	if (!units)
+		return false;
+
+	g_autoptr(GArray) sites = read_sites(binary);
+	const Site *site = (const Site *)sites->data, *end = site + sites->len;
+	for (unsigned i = 0; i < units->len; i++) {
+		const Unit *unit = &g_array_index(units, Unit, i);
+		const Site *first = site;
+		while (site < end && site->unit <= unit->offset)
+			site++;
+		if (!read_unit(builder, unit, first, site - first))
+			return fail(error, "cannot read the bitcode in %s; rebuild all of it with this ebfuzz-cc",
+				    binary->path);
+	}
+	return true;
+}
+
+static bool read_module(Builder *builder, const char *path, GError **error)
+{
+	g_autoptr(Binary) binary = binary_open(path, error);
+	if (!binary)
+		return false;
+
+	Module module = { builder_string(builder, path), builder_string(builder, binary->build_id) };
+	g_array_append_val(builder->tables[TABLE_MODULES], module);
+	if (binary_section(binary, DRIVER_SECTION).size)
+		builder->flags |= GRAPH_HARNESS;
+	binary_dynamic_symbols(binary, builder->imports, builder->exports);
+	return read_units(builder, binary, error);
+}
+
+static void read_linkage(Builder *builder, const Program *program)
+{
+	for (unsigned i = 0; i < program->other_libraries->len; i++) {
+		g_autoptr(Binary) binary = binary_open(program->other_libraries->pdata[i], NULL);
+		if (binary)
+			binary_dynamic_symbols(binary, builder->wanted_by_libraries, NULL);
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(sanitizers); i++) {
+		const char *symbol = g_intern_string(sanitizers[i].symbol);
+		if (g_hash_table_contains(builder->exports, symbol) || g_hash_table_contains(builder->imports, symbol))
+			builder->flags |= sanitizers[i].flags;
+	}
+}
+
+static Graph *graph_build(const Program *program, GError **error)
+{
+	g_autoptr(Builder) builder = graph_builder_new();
+
+	for (unsigned i = 0; i < program->modules->len; i++)
+		if (!read_module(builder, program->modules->pdata[i], error))
+			return NULL;
+	if (builder->tables[TABLE_FUNCTIONS]->len == 0) {
+		fail(error,
+		     "%s holds no code that was compiled by ebfuzz-cc; clean the build, then build all of it again",
+		     program->executable);
+		return NULL;
+	}
+	read_linkage(builder, program);
+	resolve_calls(builder);
+	return builder_finish(builder);
+}
+
+Graph *graph_load(const Program *program, bool points_to, GError **error)
+{
+	g_autofree char *key = cache_key(program, points_to);
+	Graph *graph = graph_cache_read(key);
+	if (graph)
+		return graph;
+
+	graph = graph_build(program, error);
+	if (graph)
+		graph_cache_write(key, graph);
+	return graph;
+}

@@ -1,0 +1,36 @@
+/* Reading one unit's bitcode into the builder. */
+#pragma once
+
+#include "binary.h"
+#include "builder.h"
+#include "ir.h"
+
+typedef struct {
+	Builder *builder;
+	LLVMContextRef context;
+	char *directory;   /* where the unit was compiled */
+	const Site *sites; /* in order of number, with file offsets for addresses */
+	size_t site_count;
+	GHashTable *symbols;		       /* by LLVMValueRef */
+	GHashTable *locations, *names, *files; /* ids by LLVMMetadataRef */
+} Reader;
+
+/* Adds the unit to the newest module. False if its bitcode cannot be parsed. */
+bool read_unit(Builder *builder, const Unit *unit, const Site *sites, size_t site_count);
+
+/* The symbol of a global value. NULL for any other value. */
+Symbol *read_symbol(Reader *reader, LLVMValueRef value);
+
+/* Adds the flags to each symbol whose address is part of the value. */
+void flag_symbols_in(Reader *reader, LLVMValueRef value, SymbolFlags flags);
+
+/* Adds the function and returns true, unless the linker dropped it. */
+bool read_function(Reader *reader, LLVMValueRef function);
+
+/* Adds a function with no nodes yet, named and placed as its debug information says. */
+FunctionId read_function_header(Reader *reader, LLVMValueRef function);
+
+/* GRAPH_NONE if the instruction has none. */
+LocationId read_location(Reader *reader, LLVMValueRef instruction);
+
+void read_tokens(Reader *reader, LLVMValueRef function, FunctionId id);
