@@ -38,4 +38,4 @@ lint: all ## Run clang-format, clang-tidy, shellcheck, flake8 and mypy
 	mypy --strict --cache-dir $(B)/mypy -p selftests.bench
 	@echo clang-tidy
 	@printf '%s\n' $(TIDIED) | xargs -P "$$(nproc)" -I {} \
-		clang-tidy-19 --quiet {} -- $(ALL_CFLAGS) -fno-caret-diagnostics
+		clang-tidy-19 --quiet {} -- $(ALL_CFLAGS) -DEBFUZZ_CLANG='"$(CLANG)"' -fno-caret-diagnostics

@@ -7,13 +7,13 @@ import sys
 
 from .build import TOOLCHAINS, build
 from .catalog import BenchError, Case, progress, select_cases
-from .experiments import EXPERIMENTS, verify
+from .experiments import EXPERIMENTS, print_plans, verify
 from .fetch import fetch
 from .fuzzers import FUZZERS
 from .table import print_table
 from .trials import Trial, run_trials
 
-STEPS = ["fetch", "build", "verify", *EXPERIMENTS, "table"]
+STEPS = ["fetch", "build", "verify", "plan", *EXPERIMENTS, "table"]
 DEFAULT_STEPS = ["fetch", "build", "verify", "run", "table"]
 DEFAULT_SECONDS = {"run": 180, "speed": 10, "findings": 180}
 
@@ -63,6 +63,8 @@ def run_step(step: str, cases: list[Case], arguments: argparse.Namespace) -> Non
         build(cases, arguments.kinds or [*needed, "plain"])
     elif step == "verify":
         verify(cases)
+    elif step == "plan":
+        print_plans(cases)
     elif step == "table":
         print_table([case.name for case in cases])
     else:

@@ -40,6 +40,19 @@ def verify(cases: list[Case]) -> None:
         raise BenchError(f"{failures} of {len(cases)} cases failed")
 
 
+def print_plans(cases: list[Case]) -> None:
+    print("| Case | Functions | Required | Required, by type alone | Indirect-call edges | Edges, by type alone |")
+    print("|---" * 6 + "|")
+    for case in cases:
+        require_build(case, "ebfuzz")
+        plans = [ebfuzz_json("plan", case.home / "config.ini", f"--set=techniques.points_to={switch}")
+                 for switch in ("on", "off")]
+        cells = [case.name, f"{plans[0]['required']['total']:,}"]
+        cells += [f"{plan['required']['share']:.0%}" for plan in plans]
+        cells += [f"{plan['indirect_calls']['edges']:,}" for plan in plans]
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
 def replay_corpus(fuzzer: Fuzzer) -> Record:
     """Every fuzzer's inputs go through the same replay, so that 'reached' means one thing."""
     inputs = [fuzzer.out / "default/queue", *fuzzer.crashes()]
