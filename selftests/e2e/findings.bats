@@ -31,6 +31,13 @@ refused() {
 	done
 }
 
+@test "every sample reads the same when copied from a web page" {
+	samples | while read -r sample; do
+		printf '```text\n%s\n```\n' "$(sed $'s/ /\xc2\xa0/g' "$sample")" >pasted
+		[ "$(places pasted)" = "$(places "$sample")" ]
+	done
+}
+
 @test "a structured file that is cut short is refused with its name and position" {
 	samples | grep -v '\.txt$' | while read -r sample; do
 		head -c 1000 "$sample" >cut

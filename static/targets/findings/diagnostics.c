@@ -80,6 +80,8 @@ static const char *usual_tool(const char *text)
 {
 	if (strstr(text, ": In function ") || strstr(text, "[-Wanalyzer-"))
 		return "gcc";
+	if (is_cppcheck(text))
+		return "cppcheck";
 	if (strstr(text, " generated.\n"))
 		return "clang";
 	return strstr(text, "Issue Type(ISSUED_TYPE_ID)") ? "infer" : "unknown";
@@ -138,34 +140,23 @@ static void read_drawing(Log *log, const char *line)
 			(Frame){ .function = log->event.function, .file = log->event.file, .line = log->event.line });
 }
 
-/* Takes out colours, and the time that a CI service puts before each line. */
-static char *plain_text(const char *text)
-{
-	static GRegex *regex;
-
-	return g_regex_replace_literal(
-		regex_cached(&regex, "\\e\\[[0-9;]*[mK]|^\\[?\\d{4}-\\d\\d-\\d\\d[T ][0-9:.]+Z?\\]? "), text, -1, 0, "",
-		0, NULL);
-}
-
 static bool claims(const char *text)
 {
-	g_autofree char *plain = plain_text(text);
 	const char *tool;
-	g_auto(GStrv) groups = match_diagnostic(plain, &tool);
+	g_auto(GStrv) groups = match_diagnostic(text, &tool);
 
 	/* With no warnings, cppcheck prints only its progress. Its XML may follow that. */
-	return groups || (is_cppcheck(plain) && !strstr(plain, "<results"));
+	return groups || (is_cppcheck(text) && !strstr(text, "<results"));
 }
 
 static bool read_log(Reader *reader, const char *text, G_GNUC_UNUSED GError **error)
 {
-	g_autofree char *plain = plain_text(text);
-	Log log = { .reader = reader, .usual_tool = usual_tool(plain) };
+	g_autofree char *lines = g_strdup(text);
+	Log log = { .reader = reader, .usual_tool = usual_tool(text) };
 
-	if (is_cppcheck(plain))
+	if (is_cppcheck(text))
 		findings_add_tool(reader->findings, "cppcheck");
-	for (char *rest = plain, *line; (line = strsep(&rest, "\n"));) {
+	for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
 		const char *tool;
 		g_auto(GStrv) groups = match_diagnostic(line, &tool);
 

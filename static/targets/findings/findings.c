@@ -122,10 +122,25 @@ static bool read_text(Reader *reader, const char *text, GError **error)
 	return fail(error, "%s:1: no findings are recognised in this file; " KNOWN_FORMATS, reader->path);
 }
 
+/* Undoes what terminals, CI services and web pages add: colours, times, code fences and no-break spaces. */
+static char *read_plain(const char *path, GError **error)
+{
+	static GRegex *decoration, *no_break_space;
+	g_autofree char *text = text_read(path, MAX_FINDINGS_FILE, error);
+
+	if (!text)
+		return NULL;
+	regex_cached(&decoration, "\\e\\[[0-9;]*[mK]|^\\[?\\d{4}-\\d\\d-\\d\\d[T ][0-9:.]+Z?\\]? |^```\\w*$");
+	regex_cached(&no_break_space, "\\xc2\\xa0");
+
+	g_autofree char *bare = g_regex_replace_literal(decoration, text, -1, 0, "", 0, error);
+	return bare ? g_regex_replace_literal(no_break_space, bare, -1, 0, " ", 0, error) : NULL;
+}
+
 bool findings_read(Findings *findings, const char *path, GError **error)
 {
 	Reader reader = { .findings = findings, .path = g_str_equal(path, "-") ? "standard input" : path };
-	g_autofree char *text = text_read(path, MAX_FINDINGS_FILE, error);
+	g_autofree char *text = read_plain(path, error);
 
 	if (!text || !read_text(&reader, text, error))
 		return false;
@@ -142,7 +157,7 @@ bool findings_read(Findings *findings, const char *path, GError **error)
 bool findings_read_output(Findings *findings, const char *path, const TextFormat *format, GError **error)
 {
 	Reader reader = { .findings = findings, .path = "its output" };
-	g_autofree char *text = text_read(path, MAX_FINDINGS_FILE, error);
+	g_autofree char *text = read_plain(path, error);
 
 	if (!text || !(format ? format->read : read_text)(&reader, text, error))
 		return false;

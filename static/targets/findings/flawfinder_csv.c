@@ -118,9 +118,10 @@ static bool read_table(Reader *reader, const char *text, GError **error)
 				reader->path, line, row->len, header->len);
 
 		const char *number = cell(header, row, "Line");
-		if (g_ascii_strcasecmp(number, "Line") == 0)
+		/* The header again, where files were joined, or a spreadsheet's row of totals. */
+		if (g_ascii_strcasecmp(number, "Line") == 0 || !*cell(header, row, "Warning"))
 			continue;
-		if (!g_regex_match_simple("^\\d+([.,]0{1,2})?$", number, 0, 0))
+		if (!g_regex_match_simple("^[0-9]+([.,]0{1,2})?$", number, G_REGEX_RAW, 0))
 			return fail(error, "%s:%u: '%s' is not a line number; write it with digits only", reader->path,
 				    line, number);
 		add_row(reader, header, row);

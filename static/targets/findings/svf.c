@@ -6,7 +6,7 @@ static const GRegex *bug_pattern(void)
 	static GRegex *regex;
 
 	return regex_cached(&regex, "(NeverFree|PartialLeak|Double Free|FileNeverClose|PartialFileClose) ?:"
-				    "(?:\\e\\[[0-9;]*m| )*((?:memory allocation|file open location) at) ?:(.*)");
+				    " *((?:memory allocation|file open location) at) ?:(.*)");
 }
 
 /* SVF 3 writes { "ln": 5, "cl": 9, "fl": "a.c" }; SVF 2 leaves out the quotes and commas. */
