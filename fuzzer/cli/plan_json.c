@@ -1,0 +1,159 @@
+#include "plan_json.h"
+
+#include "plan.h"
+#include "static/targets/nodes.h"
+
+/* Findings whose dead ends are worked out, at most. Each costs a pass over the graph; a campaign pays it on demand. */
+#define MAX_FLOWS_PLANNED 20
+
+static json_t *text_or_null(const char *text)
+{
+	g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+
+	return valid ? json_string(valid) : json_null();
+}
+
+static json_t *place_json(Frame place)
+{
+	return json_pack("{so so si}", "function", text_or_null(place.function), "file", text_or_null(place.file),
+			 "line", place.line);
+}
+
+static json_t *frame_json(const TargetFrame *frame)
+{
+	static const char *const resolutions[] = { [FRAME_EXACT] = "exact",
+						   [FRAME_MOVED] = "moved",
+						   [FRAME_HIDDEN] = "hidden",
+						   [FRAME_UNRESOLVED] = "unresolved" };
+	json_t *lines = json_array();
+
+	ARRAY_FOR_EACH(unsigned, line, frame->lines)
+		if (*line)
+			json_array_append_new(lines, json_integer(*line));
+	return json_pack("{ss so so so so so}", "resolution", resolutions[frame->resolution], "function",
+			 text_or_null(frame->function), "file", text_or_null(frame->file), "lines", lines, "reason",
+			 text_or_null(frame->reason), "reported",
+			 frame->resolution == FRAME_HIDDEN ? json_null() : place_json(frame->reported));
+}
+
+static json_t *probes_json(const Graph *graph, const TargetState *state)
+{
+	json_t *probes = json_array();
+
+	for (unsigned depth = 0; depth < state->steps->len; depth++) {
+		const Step *step = &g_array_index(state->steps, Step, depth);
+		const TargetFrame *frame = &g_array_index(state->frames, TargetFrame, step->frame);
+		unsigned slots = 0, line = frame->lines->len ? g_array_index(frame->lines, unsigned, 0) : 0;
+		json_t *probe = place_json((Frame){ .function = frame->function, .file = frame->file, .line = line });
+
+		ARRAY_FOR_EACH(NodeId, node, step->nodes)
+			slots += graph->nodes[*node].slots.count;
+		json_object_set_new(probe, "depth", json_integer(depth));
+		json_object_set_new(probe, "sites", json_integer(slots));
+		json_array_append_new(probes, probe);
+	}
+	return probes;
+}
+
+static json_t *state_json(const Graph *graph, const TargetState *state)
+{
+	json_t *frames = json_array();
+
+	for (unsigned i = state->frames->len; i-- > 0;)
+		json_array_append_new(frames, frame_json(&g_array_index(state->frames, TargetFrame, i)));
+	return json_pack("{ss so so}", "role", state_role_name(state->role), "frames", frames, "probes",
+			 probes_json(graph, state));
+}
+
+static json_t *dead_ends_json(const Graph *graph, const Target *target)
+{
+	g_autoptr(GArray) ends = dead_ends(graph, target);
+	json_t *list = json_array();
+
+	ARRAY_FOR_EACH(DeadEnd, end, ends) {
+		json_t *place = place_json(node_frame(graph, end->node));
+
+		json_object_set_new(place, "depth", json_integer(end->depth));
+		json_array_append_new(list, place);
+	}
+	return list;
+}
+
+static json_t *target_json(const Graph *graph, const Target *target, bool with_dead_ends)
+{
+	static const char *const standings[] = { [TARGET_REACHABLE] = "reachable",
+						 [TARGET_NO_STATIC_PATH] = "no-static-path",
+						 [TARGET_NOT_BUILT] = "not-built" };
+	json_t *json = json_pack("{ss}", "id", target->id), *states = json_array(), *tools = json_array();
+
+	ARRAY_FOR_EACH(TargetState, state, target->states)
+		json_array_append_new(states, state_json(graph, state));
+	for (unsigned i = 0; i < target->tools->len; i++)
+		json_array_append_new(tools, text_or_null(target->tools->pdata[i]));
+	json_object_update_new(
+		json, place_json((Frame){ .function = target->function, .file = target->file, .line = target->line }));
+	json_object_update_new(json, json_pack("{ss? sf so ss so so}", "kind",
+					       target->report ? fault_kind_name(target->report->kind) : NULL, "score",
+					       target->score, "tools", tools, "standing", standings[target->standing],
+					       "states", states, "dead_ends",
+					       with_dead_ends ? dead_ends_json(graph, target) : json_null()));
+	return json;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static json_t *required_json(const Graph *graph, const GPtrArray *targets)
+{
+	g_autofree bool *required = required_functions(graph, targets);
+	g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+	json_t *names = json_array();
+	unsigned total = 0;
+
+	for (FunctionId id = 0; id < graph->function_count; id++) {
+		if (graph->functions[id].flags & FUNCTION_OUTSIDE)
+			continue;
+		total++;
+		if (required[id])
+			g_ptr_array_add(sorted, (void *)graph_string(graph, graph->functions[id].name));
+	}
+	g_ptr_array_sort(sorted, compare_names);
+	for (unsigned i = 0; i < sorted->len; i++)
+		json_array_append_new(names, text_or_null(sorted->pdata[i]));
+	return json_pack("{si si sf so}", "count", sorted->len, "total", total, "share",
+			 (double)sorted->len / MAX(total, 1), "functions", names);
+}
+
+static json_t *indirect_calls_json(const Graph *graph)
+{
+	unsigned calls = 0, edges = 0;
+
+	for (NodeId id = 0; id < graph->node_count; id++) {
+		const Node *node = &graph->nodes[id];
+
+		if (!(node->flags & NODE_CALLS_INDIRECTLY) || graph->functions[node->function].flags & FUNCTION_OUTSIDE)
+			continue;
+		calls++;
+		SPAN_FOR_EACH(i, node->callees)
+			edges += !(graph->functions[graph->links[i]].flags & FUNCTION_OUTSIDE);
+	}
+	return json_pack("{si si sb}", "calls", calls, "edges", edges, "points_to", graph->flags & GRAPH_POINTS_TO);
+}
+
+json_t *plan_to_json(const Aim *aim)
+{
+	json_t *targets = json_array();
+	unsigned flows = 0;
+
+	for (unsigned i = 0; i < aim->targets->len; i++) {
+		const Target *target = aim->targets->pdata[i];
+		bool tracked = target->report || (target->states->len > 1 && flows++ < MAX_FLOWS_PLANNED);
+
+		json_array_append_new(targets, target_json(aim->graph, target, tracked));
+	}
+	return json_pack("{si so so so so}", "format", 1, "program", text_or_null(aim->program->executable), "targets",
+			 targets, "required", required_json(aim->graph, aim->targets), "indirect_calls",
+			 indirect_calls_json(aim->graph));
+}

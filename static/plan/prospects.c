@@ -1,0 +1,192 @@
+#include "prospects.h"
+
+#include "static/targets/nodes.h"
+
+static bool is_shown(const Prospects *prospects, const Frame *frame)
+{
+	/* The graph holds each string once, so two offsets name a function. */
+	const char *strings = prospects->graph->strings;
+	void *key = GSIZE_TO_POINTER((size_t)(frame->file - strings) << 32 | (size_t)(frame->function - strings));
+	void *shown;
+
+	if (!g_hash_table_lookup_extended(prospects->shown, key, NULL, &shown)) {
+		shown = GINT_TO_POINTER(frame_is_program(frame));
+		g_hash_table_insert(prospects->shown, key, shown);
+	}
+	return shown;
+}
+
+/* Bit `frame_count` is set once the site has been read, and stays: a library or a hidden frame may hold the crash. */
+static Progress read_frame(const Prospects *prospects, const Frame *frame, Progress progress)
+{
+	Progress next = progress & (PROGRESS_NONE | 1 << prospects->frame_count);
+
+	for (unsigned i = 0; i < prospects->frame_count; i++) {
+		if (!(progress & 1 << i))
+			continue;
+		if (target_frame_accepts(&prospects->frames[i], frame))
+			next |= 2 << i;
+		if (i > 0 && (target_frame_hides(&prospects->frames[i - 1], frame) || !is_shown(prospects, frame)))
+			next |= 1 << i;
+	}
+	return next;
+}
+
+static Progress read_location(const Prospects *prospects, LocationId location, Progress progress)
+{
+	if (location == GRAPH_NONE)
+		return progress;
+
+	Frame frame = location_frame(prospects->graph, location);
+	progress = read_location(prospects, prospects->graph->locations[location].inlined_at, progress);
+	return read_frame(prospects, &frame, progress);
+}
+
+Progress prospects_call(const Prospects *prospects, NodeId node, Progress progress)
+{
+	const Graph *graph = prospects->graph;
+	LocationId location = node_call_location(graph, node);
+
+	if (location != GRAPH_NONE)
+		return read_location(prospects, location, progress);
+	if (graph->functions[graph->nodes[node].function].flags & FUNCTION_OUTSIDE)
+		return progress;
+	/* A call with no location takes the line of whatever code comes before it, so it may be any frame. */
+	return progress | progress << 1;
+}
+
+/* For each location, whether the site's frame is among its frames. This spares most from being read in full. */
+static bool *locations_in_site(const Prospects *prospects)
+{
+	const Graph *graph = prospects->graph;
+	bool *in_site = g_new0(bool, graph->location_count);
+	bool *is_site = g_new(bool, graph->location_count);
+
+	for (LocationId id = 0; id < graph->location_count; id++) {
+		Frame frame = location_frame(graph, id);
+
+		is_site[id] = target_frame_accepts(&prospects->frames[prospects->frame_count - 1], &frame);
+	}
+	for (LocationId id = 0; id < graph->location_count; id++)
+		for (LocationId at = id; at != GRAPH_NONE && !in_site[id]; at = graph->locations[at].inlined_at)
+			in_site[id] = is_site[at];
+	g_free(is_site);
+	return in_site;
+}
+
+static void find_sites(Prospects *prospects)
+{
+	const Graph *graph = prospects->graph;
+	g_autofree bool *in_site = locations_in_site(prospects);
+
+	for (NodeId node = 0; node < graph->node_count; node++) {
+		SPAN_FOR_EACH(i, graph->nodes[node].places) {
+			LocationId location = graph->places[i].location;
+
+			for (unsigned bit = 0; in_site[location] && bit < prospects->frame_count; bit++)
+				if (read_location(prospects, location, 1 << bit) & 1 << prospects->frame_count)
+					prospects->site[node] |= 1 << bit;
+		}
+	}
+}
+
+static void add_hope(Prospects *prospects, NodeId node, Progress progress, GArray *work)
+{
+	if (progress & ~prospects->hopeful[node]) {
+		prospects->hopeful[node] |= progress;
+		g_array_append_val(work, node);
+	}
+}
+
+static void spread_from(Prospects *prospects, NodeId node, GArray *work)
+{
+	static const char *const jump_targets[] = { "setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", NULL };
+	const Graph *graph = prospects->graph;
+	const Function *function = &graph->functions[graph->nodes[node].function];
+	Progress hopeful = prospects->hopeful[node];
+
+	SPAN_FOR_EACH(i, graph->nodes[node].predecessors)
+		add_hope(prospects, graph->links[i], hopeful, work);
+	/* A signal handler can jump back from anywhere, and not only from the calls that the edges show. */
+	if (node_calls_any(graph, node, jump_targets))
+		SPAN_FOR_EACH(other, function->nodes)
+			add_hope(prospects, other, hopeful, work);
+	if (node != function->nodes.first)
+		return;
+	SPAN_FOR_EACH(i, function->callers) {
+		NodeId caller = graph->links[i];
+
+		for (unsigned bit = 0; bit < prospects->frame_count; bit++)
+			if (!(prospects->hopeful[caller] & 1 << bit) &&
+			    prospects_call(prospects, caller, 1 << bit) & hopeful)
+				add_hope(prospects, caller, 1 << bit, work);
+	}
+}
+
+static const TargetFrame *site_frame(const Target *target)
+{
+	const TargetState *state = &g_array_index(target->states, TargetState, target->states->len - 1);
+
+	return &g_array_index(state->frames, TargetFrame,
+			      g_array_index(state->steps, Step, state->steps->len - 1).frame);
+}
+
+/* Any line of one recursing function: all of them must be on the stack. */
+static void expect_recursion(Prospects *prospects, const Target *target)
+{
+	static GArray no_lines;
+	const TargetFrame *site = site_frame(target);
+
+	if (!g_ptr_array_find(target->recursing, site->function, NULL))
+		return;
+	prospects->frames[0] = *site;
+	prospects->frames[0].lines = &no_lines;
+	prospects->frame_count = 1;
+}
+
+/* The innermost run of compared frames that resolved. Leaving the others out only widens what may match. */
+static void expect_compared(Prospects *prospects, const GArray *compared)
+{
+	unsigned first = 0, end;
+
+	while (first < compared->len && g_array_index(compared, TargetFrame, first).resolution == FRAME_UNRESOLVED)
+		first++;
+	for (end = first; end < compared->len; end++)
+		if (g_array_index(compared, TargetFrame, end).resolution == FRAME_UNRESOLVED)
+			break;
+	while (end > first)
+		prospects->frames[prospects->frame_count++] = g_array_index(compared, TargetFrame, --end);
+}
+
+Prospects *prospects_new(const Graph *graph, const Target *target)
+{
+	Prospects found = { .graph = graph };
+
+	if (!target->report)
+		found.frames[found.frame_count++] = *site_frame(target);
+	else if (target->report->kind == FAULT_STACK_EXHAUSTION)
+		expect_recursion(&found, target);
+	else if (target->report->kind != FAULT_LEAK && target->report->kind != FAULT_DATA_RACE)
+		expect_compared(&found, target->compared);
+	if (!found.frame_count)
+		return NULL;
+
+	g_autoptr(GArray) work = numbers_new();
+	found.hopeful = g_new0(Progress, graph->node_count);
+	found.site = g_new0(Progress, graph->node_count);
+	found.shown = g_hash_table_new(NULL, NULL);
+	find_sites(&found);
+	for (NodeId node = 0; node < graph->node_count; node++)
+		add_hope(&found, node, found.site[node], work);
+	while (work->len)
+		spread_from(&found, numbers_pop(work), work);
+	return g_memdup2(&found, sizeof(found));
+}
+
+void prospects_free(Prospects *prospects)
+{
+	g_free(prospects->hopeful);
+	g_free(prospects->site);
+	g_hash_table_unref(prospects->shown);
+	g_free(prospects);
+}

@@ -1,0 +1,70 @@
+#include "kinds.h"
+
+#define KIND(name) (1u << FAULT_##name)
+#define OVERFLOWS (KIND(HEAP_OVERFLOW) | KIND(STACK_BUFFER_OVERFLOW) | KIND(GLOBAL_OVERFLOW) | KIND(BAD_SIZE))
+#define BAD_FREES (KIND(DOUBLE_FREE) | KIND(BAD_FREE))
+#define STALE_USES (KIND(USE_AFTER_FREE) | KIND(USE_AFTER_SCOPE))
+/* An access that goes far enough leaves the red zone, and ASan has no name for one that straddles its edge. */
+#define WILD (KIND(SEGV) | KIND(UNKNOWN))
+
+/* Bytes from address 0 that are never mapped. An access there is through a null pointer. */
+#define NULL_PAGE 4096
+
+static const struct {
+	uint32_t always;     /* other kinds of crash that match a report of this kind */
+	uint32_t unassisted; /* more, if the report was made without ASan, which would have told them apart */
+	uint32_t shown_by;   /* GraphFlags, of which the program needs one; 0 if it needs none */
+	const char *option;
+} kinds[FAULT_KIND_COUNT] = {
+	[FAULT_UNKNOWN] = { ~KIND(LEAK), 0, 0, NULL },
+	[FAULT_HEAP_OVERFLOW] = { WILD | KIND(BAD_SIZE), OVERFLOWS, GRAPH_ASAN, "address" },
+	[FAULT_STACK_BUFFER_OVERFLOW] = { WILD | KIND(BAD_SIZE), OVERFLOWS, GRAPH_ASAN, "address" },
+	[FAULT_GLOBAL_OVERFLOW] = { WILD | KIND(BAD_SIZE), OVERFLOWS, GRAPH_ASAN, "address" },
+	[FAULT_BAD_SIZE] = { WILD | OVERFLOWS, 0, GRAPH_ASAN, "address" },
+	[FAULT_USE_AFTER_FREE] = { 0, 0, GRAPH_ASAN | GRAPH_TSAN, "address" },
+	[FAULT_USE_AFTER_SCOPE] = { 0, 0, GRAPH_ASAN, "address" },
+	[FAULT_DOUBLE_FREE] = { 0, BAD_FREES, 0, NULL },
+	[FAULT_BAD_FREE] = { 0, BAD_FREES, 0, NULL },
+	[FAULT_SEGV] = { OVERFLOWS | KIND(UNDEFINED) | KIND(UNKNOWN), STALE_USES, 0, NULL },
+	[FAULT_ABORT] = { 0, OVERFLOWS | BAD_FREES | KIND(OUT_OF_MEMORY), 0, NULL },
+	[FAULT_FPE] = { KIND(UNDEFINED), 0, 0, NULL },
+	[FAULT_UNDEFINED] = { KIND(FPE), 0, GRAPH_UBSAN, "undefined" },
+	[FAULT_UNINITIALIZED] = { 0, 0, GRAPH_MSAN, "memory" },
+	[FAULT_LEAK] = { 0, 0, GRAPH_LSAN, "address" },
+	[FAULT_DATA_RACE] = { 0, 0, GRAPH_TSAN, "thread" },
+};
+
+static bool is_null_access(const Report *report)
+{
+	const char *address = report->headline ? strstr(report->headline, "address 0x") : NULL;
+
+	return report->kind == FAULT_SEGV && address &&
+	       g_ascii_strtoull(address + strlen("address "), NULL, 16) < NULL_PAGE;
+}
+
+bool kinds_compatible(const Report *report, const Report *crash)
+{
+	uint32_t compatible = kinds[report->kind].always;
+
+	if (report->kind == crash->kind)
+		return true;
+	if (g_strcmp0(report->format, "asan") != 0)
+		compatible |= kinds[report->kind].unassisted;
+	/* A null pointer is not an overflow that went far. */
+	if (is_null_access(report))
+		compatible &= KIND(UNDEFINED);
+	if (is_null_access(crash) && report->kind != FAULT_UNKNOWN)
+		return false;
+	return compatible & 1u << crash->kind;
+}
+
+bool check_sanitizer(const Report *report, const Graph *graph, GError **error)
+{
+	uint32_t shown_by = kinds[report->kind].shown_by;
+
+	if (!shown_by || graph->flags & shown_by)
+		return true;
+	return fail(error, "the report's fault is %s, which %s has no sanitizer to show; rebuild it with -fsanitize=%s",
+		    fault_kind_name(report->kind), graph_string(graph, graph->modules[0].path),
+		    kinds[report->kind].option);
+}

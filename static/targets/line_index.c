@@ -1,0 +1,246 @@
+#include "line_index.h"
+
+#include "spelling.h"
+#include "target.h"
+
+/* How far a line with no code may be from the code that stands for it: past a few declarations or a comment. */
+#define MAX_LINES_AWAY 12
+
+typedef struct {
+	unsigned line, function_line;
+	const SourceFunction *function;
+	NodeId node;
+} Code;
+
+typedef struct {
+	const char *path;
+	GArray *code; /* Code, by ascending line */
+} BuiltFile;
+
+/* A path in a finding. */
+typedef struct {
+	GPtrArray *files; /* BuiltFile: those that agree with it best */
+	char *prefix;	  /* its folders before the part that agrees, each with a slash */
+	bool absolute;
+} Mapping;
+
+struct LineIndex {
+	GHashTable *files;    /* StringId to BuiltFile */
+	GHashTable *mappings; /* interned path to Mapping */
+};
+
+static void built_file_free(void *file)
+{
+	g_array_unref(((BuiltFile *)file)->code);
+	g_free(file);
+}
+
+static void mapping_free(void *data)
+{
+	Mapping *mapping = data;
+
+	g_ptr_array_unref(mapping->files);
+	g_free(mapping->prefix);
+	g_free(mapping);
+}
+
+static int compare_code(const void *a, const void *b)
+{
+	const Code *left = a, *right = b;
+
+	return (left->line > right->line) - (left->line < right->line);
+}
+
+static int compare_files(const void *a, const void *b)
+{
+	return strcmp((*(BuiltFile *const *)a)->path, (*(BuiltFile *const *)b)->path);
+}
+
+static void add_code(LineIndex *index, const Graph *graph, const SourceFunction *function, const Spot *spot)
+{
+	const Location *at = &graph->locations[spot->location];
+	BuiltFile *file = g_hash_table_lookup(index->files, GUINT_TO_POINTER(at->file));
+	Code code = { at->line, at->function_line, function, spot->node };
+
+	if (!file) {
+		file = g_new(BuiltFile, 1);
+		*file = (BuiltFile){ g_intern_string(graph_string(graph, at->file)),
+				     g_array_new(false, false, sizeof(Code)) };
+		g_hash_table_insert(index->files, GUINT_TO_POINTER(at->file), file);
+	}
+	if (code.line)
+		g_array_append_val(file->code, code);
+}
+
+static void add_mapping(LineIndex *index, const GPtrArray *files, const char *path)
+{
+	if (!path || g_hash_table_contains(index->mappings, path))
+		return;
+
+	Mapping *mapping = g_new(Mapping, 1);
+	unsigned best = 1;
+	*mapping = (Mapping){ .files = g_ptr_array_new(), .absolute = g_path_is_absolute(path) };
+	for (unsigned i = 0; i < files->len; i++) {
+		unsigned agreement = path_agreement(path, ((BuiltFile *)files->pdata[i])->path);
+
+		if (agreement > best)
+			g_ptr_array_set_size(mapping->files, 0);
+		if (agreement >= best)
+			g_ptr_array_add(mapping->files, files->pdata[i]);
+		best = MAX(best, agreement);
+	}
+
+	g_auto(GStrv) parts = path_parts(path);
+	GString *prefix = g_string_new(NULL);
+	for (unsigned i = 0; i + best < g_strv_length(parts); i++)
+		g_string_append_printf(prefix, "%s/", parts[i]);
+	mapping->prefix = g_string_free(prefix, false);
+	g_hash_table_insert(index->mappings, (void *)path, mapping);
+}
+
+/* If ci/src/io.c is the build's src/io.c, then ci/ is the root, and ci/tests/util.c is not the build's src/util.c. */
+static void drop_namesakes(LineIndex *index)
+{
+	g_autoptr(GList) mappings = g_hash_table_get_values(index->mappings);
+
+	for (GList *each = mappings; each; each = each->next) {
+		Mapping *mapping = each->data;
+
+		for (GList *other = mappings; other && mapping->files->len; other = other->next) {
+			const Mapping *root = other->data;
+
+			if (root->files->len && root->absolute == mapping->absolute &&
+			    strlen(root->prefix) < strlen(mapping->prefix) &&
+			    g_str_has_prefix(mapping->prefix, root->prefix))
+				g_ptr_array_set_size(mapping->files, 0);
+		}
+	}
+}
+
+LineIndex *line_index_new(const Source *source, const Findings *findings)
+{
+	LineIndex *index = g_new(LineIndex, 1);
+	g_autoptr(GPtrArray) files = g_ptr_array_new();
+
+	index->files = g_hash_table_new_full(NULL, NULL, NULL, built_file_free);
+	index->mappings = g_hash_table_new_full(NULL, NULL, NULL, mapping_free);
+	for (unsigned i = 0; i < source->functions->len; i++) {
+		const SourceFunction *function = source->functions->pdata[i];
+
+		ARRAY_FOR_EACH(Spot, spot, function->spots)
+			add_code(index, source->graph, function, spot);
+	}
+
+	g_autoptr(GList) all = g_hash_table_get_values(index->files);
+	for (GList *each = all; each; each = each->next) {
+		g_array_sort(((BuiltFile *)each->data)->code, compare_code);
+		g_ptr_array_add(files, each->data);
+	}
+	g_ptr_array_sort(files, compare_files);
+	for (unsigned i = 0; i < findings->items->len; i++) {
+		const Finding *finding = findings->items->pdata[i];
+
+		add_mapping(index, files, finding->place.file);
+		ARRAY_FOR_EACH(Frame, step, finding->flow)
+			add_mapping(index, files, step->file);
+	}
+	drop_namesakes(index);
+	return index;
+}
+
+void line_index_free(LineIndex *index)
+{
+	g_hash_table_unref(index->files);
+	g_hash_table_unref(index->mappings);
+	g_free(index);
+}
+
+/* The first code on the line or after it. May be just past the end. */
+static unsigned first_from(const GArray *code, unsigned line)
+{
+	unsigned low = 0, high = code->len;
+
+	while (low < high) {
+		unsigned middle = low + (high - low) / 2;
+
+		if (g_array_index(code, Code, middle).line < line)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* The first code on the line, or else on the next line that has some, if the line is inside that function. */
+static const Code *code_for(const BuiltFile *file, unsigned line)
+{
+	unsigned at = first_from(file->code, line);
+
+	if (at == file->code->len)
+		return NULL;
+
+	const Code *code = &g_array_index(file->code, Code, at);
+	if (code->line != line && (code->function_line > line || code->line - line > MAX_LINES_AWAY))
+		return NULL;
+	return code;
+}
+
+static unsigned rank_code(const Code *code, const Frame *reported)
+{
+	if (!code)
+		return 0;
+	return 1 + (code->line == reported->line) +
+	       2 * (reported->function && name_agreement(reported->function, code->function->name) >= NAMES_NEST);
+}
+
+static const BuiltFile *choose_file(const Mapping *mapping, TargetFrame *frame)
+{
+	const BuiltFile *best = NULL, *rival = NULL;
+	unsigned best_rank = 0;
+
+	for (unsigned i = 0; i < mapping->files->len; i++) {
+		const BuiltFile *file = mapping->files->pdata[i];
+		unsigned rank = rank_code(code_for(file, frame->reported.line), &frame->reported);
+
+		if (rank > best_rank) {
+			best = file;
+			best_rank = rank;
+			rival = NULL;
+		} else if (best && rank == best_rank) {
+			rival = file;
+		}
+	}
+	if (rival)
+		target_frame_explain(frame, "ambiguous: took %s, but it may be %s; give more of the path", best->path,
+				     rival->path);
+	return best;
+}
+
+const SourceFunction *line_index_resolve(const LineIndex *index, TargetFrame *frame, GArray *nodes)
+{
+	const Mapping *mapping = g_hash_table_lookup(index->mappings, frame->reported.file);
+
+	if (!mapping || !mapping->files->len) {
+		target_frame_explain(frame, "no code of this file is in the program");
+		return NULL;
+	}
+
+	const BuiltFile *file = choose_file(mapping, frame);
+	if (!file) {
+		target_frame_explain(frame, "no code on or just after this line is in the program");
+		return NULL;
+	}
+
+	const Code *first = code_for(file, frame->reported.line);
+	const Code *end = &g_array_index(file->code, Code, file->code->len);
+	for (const Code *code = first; code < end && code->line == first->line; code++)
+		if (code->function == first->function)
+			numbers_add(nodes, code->node);
+	frame->function = first->function->name;
+	frame->file = file->path;
+	numbers_add(frame->lines, first->line);
+	frame->resolution = first->line == frame->reported.line ? FRAME_EXACT : FRAME_MOVED;
+	if (frame->resolution == FRAME_MOVED)
+		target_frame_explain(frame, "the line has no code, and the next that has is %u", first->line);
+	return first->function;
+}

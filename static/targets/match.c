@@ -1,0 +1,213 @@
+/* Whether a crash is the target's. static/plan/prospects.c follows the same rule, to know what can still match. */
+#include "kinds.h"
+#include "nodes.h"
+#include "spelling.h"
+#include "target.h"
+
+/* A function recurses if it has at least this share of the frames of the most frequent: leaves may repeat a little. */
+#define RECURSION_SHARE (1.0 / 8)
+
+static bool same_function(const char *a, const char *b)
+{
+	return a && b && name_agreement(a, b) >= NAMES_NEST;
+}
+
+static bool is_in_function(const TargetFrame *frame, const Frame *actual)
+{
+	if (frame->resolution == FRAME_UNRESOLVED)
+		return !frame->reported.function || same_function(frame->reported.function, actual->function);
+	return same_function(frame->function, actual->function) &&
+	       (!actual->file || !frame->lines->len || path_same(frame->file, actual->file));
+}
+
+bool target_frame_accepts(const TargetFrame *frame, const Frame *actual)
+{
+	return (!frame->lines->len || numbers_contain(frame->lines, actual->line)) && is_in_function(frame, actual);
+}
+
+bool target_frame_hides(const TargetFrame *frame, const Frame *actual)
+{
+	ARRAY_FOR_EACH(Frame, hideable, frame->hideable)
+		if ((!hideable->line || hideable->line == actual->line) &&
+		    same_function(hideable->function, actual->function))
+			return true;
+	return frame->gap;
+}
+
+/* Whether `count` expected frames are the innermost of the `depth` actual ones. Both run from the inside out. */
+static bool frames_match(const TargetFrame *expected, unsigned count, const Frame *actual, unsigned depth)
+{
+	if (!count)
+		return true;
+	for (unsigned i = 0; i < depth; i++) {
+		if (target_frame_accepts(expected, &actual[i]) &&
+		    frames_match(expected + 1, count - 1, actual + i + 1, depth - i - 1))
+			return true;
+		if (!target_frame_hides(expected, &actual[i]))
+			break;
+	}
+	return false;
+}
+
+/* Code that ebfuzz-cc did not build may lose frames to tail calls, so each of its frames but the site may be missing.
+ */
+static bool stack_matches(const TargetFrame *expected, unsigned count, const Stack *stack)
+{
+	TargetFrame needed[COMPARED_FRAMES];
+	unsigned kept = 0;
+
+	for (unsigned i = 0; i < count; i++)
+		if (i == 0 || expected[i].resolution != FRAME_UNRESOLVED)
+			needed[kept++] = expected[i];
+	return frames_match(needed, kept, (const Frame *)stack->frames->data, stack->frames->len);
+}
+
+static bool freed_alike(const Target *target, const Report *crash)
+{
+	const Stack *freed = report_stack(crash, ROLE_FREE);
+
+	ARRAY_FOR_EACH(TargetState, state, target->states) {
+		if (state->role != ROLE_FREE || !state->frames->len || !freed || !freed->frames->len)
+			continue;
+
+		const TargetFrame *freeing = &g_array_index(state->frames, TargetFrame, state->frames->len - 1);
+		ARRAY_FOR_EACH(Frame, frame, freed->frames) {
+			if (is_in_function(freeing, frame))
+				return true;
+			if (!target_frame_hides(freeing, frame))
+				break;
+		}
+		return false;
+	}
+	return true;
+}
+
+GPtrArray *recursing_functions(const GArray *frames)
+{
+	g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+	GPtrArray *recursing = g_ptr_array_new();
+	unsigned most = 0;
+
+	ARRAY_FOR_EACH(Frame, frame, frames) {
+		unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, frame->function)) + 1;
+
+		g_hash_table_insert(counts, (void *)frame->function, GUINT_TO_POINTER(count));
+		most = MAX(most, count);
+	}
+	ARRAY_FOR_EACH(Frame, frame, frames) {
+		unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, frame->function));
+
+		if (frame->function && count > 1 && count >= most * RECURSION_SHARE)
+			g_ptr_array_add(recursing, (void *)frame->function);
+		g_hash_table_remove(counts, frame->function);
+	}
+	return recursing;
+}
+
+static bool names_contain(const GPtrArray *names, const char *name)
+{
+	for (unsigned i = 0; i < names->len; i++)
+		if (same_function(names->pdata[i], name))
+			return true;
+	return false;
+}
+
+static bool may_be_hidden(const GArray *frames, const char *name)
+{
+	ARRAY_FOR_EACH(TargetFrame, frame, frames)
+		ARRAY_FOR_EACH(Frame, hideable, frame->hideable)
+			if (same_function(hideable->function, name))
+				return true;
+	return false;
+}
+
+static Match recursion_match(const Target *target, const Stack *stack)
+{
+	g_autoptr(GPtrArray) actual = recursing_functions(stack->frames);
+	const GArray *frames = g_array_index(target->states, TargetState, target->states->len - 1).frames;
+	unsigned shared = 0;
+
+	for (unsigned i = 0; i < target->recursing->len; i++)
+		shared += names_contain(actual, target->recursing->pdata[i]);
+	if (shared < target->recursing->len)
+		return shared ? MATCH_NEAR : MATCH_NONE;
+	for (unsigned i = 0; i < actual->len; i++)
+		if (!names_contain(target->recursing, actual->pdata[i]) && !may_be_hidden(frames, actual->pdata[i]) &&
+		    !may_be_hidden(target->compared, actual->pdata[i]))
+			return MATCH_NEAR;
+	return MATCH_FULL;
+}
+
+/* A short report of stack exhaustion may show no function twice. Then one of those that it shows must recurse. */
+static bool recurses_in_compared(const Target *target, const Stack *stack)
+{
+	g_autoptr(GPtrArray) actual = recursing_functions(stack->frames);
+
+	ARRAY_FOR_EACH(TargetFrame, frame, target->compared)
+		if (names_contain(actual, frame->function))
+			return true;
+	return false;
+}
+
+static Match stack_match(const Target *target, const Stack *stack)
+{
+	const TargetFrame *compared = (const TargetFrame *)target->compared->data;
+
+	if (target->recursing->len)
+		return recursion_match(target, stack);
+	if (stack_matches(compared, target->compared->len, stack) ||
+	    (target->report->kind == FAULT_STACK_EXHAUSTION && recurses_in_compared(target, stack)))
+		return MATCH_FULL;
+	return stack_matches(compared, 1, stack) ? MATCH_NEAR : MATCH_NONE;
+}
+
+static Match report_match(const Target *target, const Report *crash)
+{
+	StateRole role = g_array_index(target->states, TargetState, target->states->len - 1).role;
+	Match best = MATCH_NONE;
+
+	/* A race has two fault stacks, and either access may come second. */
+	ARRAY_FOR_EACH(Stack, stack, crash->stacks) {
+		Match match = stack->role == role ? stack_match(target, stack) : MATCH_NONE;
+
+		best = MAX(best, match);
+	}
+	if (best == MATCH_FULL && !(kinds_compatible(target->report, crash) && freed_alike(target, crash)))
+		return MATCH_NEAR;
+	return best;
+}
+
+Match finding_match(const Target *target, const Finding *finding, const Report *crash)
+{
+	const GArray *frames = g_array_index(target->states, TargetState, target->states->len - 1).frames;
+	const TargetFrame *site = &g_array_index(frames, TargetFrame, 0);
+	bool kinds_agree = !finding->kinds || finding->kinds & 1u << crash->kind;
+	Match best = MATCH_NONE;
+
+	if (target->standing == TARGET_NOT_BUILT)
+		return MATCH_NONE;
+	ARRAY_FOR_EACH(Stack, stack, crash->stacks) {
+		ARRAY_FOR_EACH(Frame, frame, stack->frames) {
+			if (!target_frame_accepts(site, frame))
+				continue;
+			/* A line with no code stands for the next that has some, but proves no analyser right. */
+			if (kinds_agree && (frame->line == finding->place.line || finding->source != FINDING_ANALYSER))
+				return MATCH_FULL;
+			if (stack->role == ROLE_FAULT && frame == (Frame *)stack->frames->data)
+				best = MATCH_NEAR;
+		}
+	}
+	return best;
+}
+
+Match target_match(const Target *target, const Report *crash)
+{
+	Match best = target->report ? report_match(target, crash) : MATCH_NONE;
+
+	for (unsigned i = 0; i < target->findings->len; i++) {
+		Match match = finding_match(target, target->findings->pdata[i], crash);
+
+		best = MAX(best, match);
+	}
+	return best;
+}

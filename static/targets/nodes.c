@@ -1,0 +1,93 @@
+#include "nodes.h"
+
+GArray *numbers_new(void)
+{
+	return g_array_new(false, false, sizeof(uint32_t));
+}
+
+bool numbers_contain(const GArray *numbers, uint32_t number)
+{
+	ARRAY_FOR_EACH(uint32_t, each, numbers)
+		if (*each == number)
+			return true;
+	return false;
+}
+
+void numbers_add(GArray *numbers, uint32_t number)
+{
+	if (!numbers_contain(numbers, number))
+		g_array_append_val(numbers, number);
+}
+
+uint32_t numbers_pop(GArray *numbers)
+{
+	uint32_t last = g_array_index(numbers, uint32_t, numbers->len - 1);
+
+	g_array_set_size(numbers, numbers->len - 1);
+	return last;
+}
+
+LocationId node_call_location(const Graph *graph, NodeId node)
+{
+	SPAN_FOR_EACH(i, graph->nodes[node].places)
+		if (graph->places[i].flags & PLACE_CALL)
+			return graph->places[i].location;
+	return GRAPH_NONE;
+}
+
+bool node_calls_any(const Graph *graph, NodeId node, const char *const *names)
+{
+	StringId callee = graph->nodes[node].library_callee;
+
+	return callee != GRAPH_NONE && g_strv_contains(names, graph_string(graph, callee));
+}
+
+NodeId node_block(const Graph *graph, NodeId node)
+{
+	NodeId entry = function_entry(graph, graph->nodes[node].function);
+
+	while (node > entry && !(graph->nodes[node].flags & NODE_STARTS_BLOCK))
+		node--;
+	return node;
+}
+
+Frame location_frame(const Graph *graph, LocationId location)
+{
+	const Location *at = &graph->locations[location];
+
+	return (Frame){ .function = graph_string(graph, at->function),
+			.file = graph_string(graph, at->file),
+			.line = at->line,
+			.column = at->column };
+}
+
+void mark_callees(const Graph *graph, FunctionId function, bool *marked)
+{
+	if (marked[function])
+		return;
+
+	g_autoptr(GArray) work = numbers_new();
+	marked[function] = true;
+	g_array_append_val(work, function);
+	while (work->len) {
+		Span nodes = graph->functions[numbers_pop(work)].nodes;
+
+		SPAN_FOR_EACH(node, nodes) {
+			SPAN_FOR_EACH(i, graph->nodes[node].callees) {
+				if (!marked[graph->links[i]])
+					g_array_append_val(work, graph->links[i]);
+				marked[graph->links[i]] = true;
+			}
+		}
+	}
+}
+
+bool *reachable_functions(const Graph *graph)
+{
+	bool *reachable = g_new0(bool, graph->function_count);
+
+	for (FunctionId id = 0; id < graph->function_count; id++)
+		if (graph->functions[id].flags & (FUNCTION_ENTRY | FUNCTION_CONSTRUCTOR | FUNCTION_ANY_TIME))
+			mark_callees(graph, id, reachable);
+	return reachable;
+}

@@ -1,0 +1,43 @@
+/* Small questions about the graph that both resolution and planning ask. */
+#pragma once
+
+#include "graph.h"
+#include "report.h"
+
+#define ARRAY_FOR_EACH(type, item, array) \
+	for (type *item = (type *)(array)->data; item && item < (type *)(array)->data + (array)->len; item++)
+
+/* Appends a node or a line to an array of them, unless it is there. */
+void numbers_add(GArray *numbers, uint32_t number);
+bool numbers_contain(const GArray *numbers, uint32_t number);
+GArray *numbers_new(void);
+
+/* Removes and returns the last one. */
+uint32_t numbers_pop(GArray *numbers);
+
+static inline bool node_calls(const Node *node)
+{
+	return node->callees.count || node->flags & (NODE_CALLS | NODE_CALLS_INDIRECTLY);
+}
+
+static inline NodeId function_entry(const Graph *graph, FunctionId function)
+{
+	return graph->functions[function].nodes.first;
+}
+
+/* Where the call that ends a node stands, or GRAPH_NONE. */
+LocationId node_call_location(const Graph *graph, NodeId node);
+
+/* Whether a node calls a library function with one of these names. The list ends with NULL. */
+bool node_calls_any(const Graph *graph, NodeId node, const char *const *names);
+
+NodeId node_block(const Graph *graph, NodeId node);
+
+/* The frame's strings are the graph's, and not interned. */
+Frame location_frame(const Graph *graph, LocationId location);
+
+/* Marks a function and all that it may call. Does not look beyond those that are marked already. */
+void mark_callees(const Graph *graph, FunctionId function, bool *marked);
+
+/* For each function, whether calls lead to it from the entry, a constructor or a handler. */
+bool *reachable_functions(const Graph *graph);

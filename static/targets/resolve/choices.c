@@ -1,0 +1,122 @@
+#include "choices.h"
+
+#include "routes.h"
+
+typedef struct {
+	const Source *source;
+	const DraftFrame *frame;
+	GArray *choices;
+} Chooser;
+
+static void add_choice(const Chooser *chooser, LocationId location, bool strong)
+{
+	if (!source_is_at(chooser->source, location, chooser->frame->frame.file, NULL))
+		return;
+
+	unsigned line = source_line(chooser->source, location), at = 0;
+	unsigned column = chooser->frame->frame.reported.column;
+	GArray *choices = chooser->choices;
+	while (at < choices->len && g_array_index(choices, Choice, at).line < line)
+		at++;
+	if (at == choices->len || g_array_index(choices, Choice, at).line != line)
+		g_array_insert_vals(choices, at, &(Choice){ .line = line }, 1);
+
+	Choice *choice = &g_array_index(choices, Choice, at);
+	choice->strong |= strong;
+	choice->column |= column && line && chooser->source->graph->locations[location].column == column;
+}
+
+/* Lower is more direct. A call through a library comes after one that hides as many frames without it. */
+static unsigned call_rank(const uint8_t *routes, const SourceCall *call)
+{
+	return 2 * routes[call->callee->index] + !call->callee->program;
+}
+
+static void add_calls_towards(const Chooser *chooser, const SourceFunction *callee)
+{
+	g_autofree uint8_t *routes = routes_to(chooser->source, callee);
+	const GArray *calls = chooser->frame->function->calls;
+	unsigned best = UINT_MAX;
+
+	ARRAY_FOR_EACH(SourceCall, call, calls)
+		best = MIN(best, call_rank(routes, call));
+	ARRAY_FOR_EACH(SourceCall, call, calls)
+		if (routes[call->callee->index] != ROUTE_NONE)
+			add_choice(chooser, call->location, call_rank(routes, call) == best);
+}
+
+/* Calls whose callee the graph may not know. `name` is that of the next frame, if the graph lacks it. */
+static void add_open_calls(const Chooser *chooser, const char *name, bool any)
+{
+	const Graph *graph = chooser->source->graph;
+
+	ARRAY_FOR_EACH(Spot, spot, chooser->frame->function->spots) {
+		const Node *node = &graph->nodes[spot->node];
+
+		if (!(spot->flags & PLACE_CALL))
+			continue;
+
+		bool named = name && spot->own && node->library_callee != GRAPH_NONE &&
+			     function_name_normalise(graph_string(graph, node->library_callee)) == name;
+		if (any || named || (spot->own && node->flags & NODE_CALLS_INDIRECTLY))
+			add_choice(chooser, spot->location, named);
+	}
+}
+
+static bool calls_allocator(const Draft *draft, NodeId node, bool frees)
+{
+	static const char *const freeing[] = { "free", "realloc", "close", "_Zd", NULL };
+	StringId callee = draft->graph->nodes[node].library_callee;
+
+	if (!calls_library(draft->source, node))
+		return false;
+	if (!frees || callee == GRAPH_NONE)
+		return true;
+	for (const char *const *part = freeing; *part; part++)
+		if (strstr(graph_string(draft->graph, callee), *part))
+			return true;
+	/* The C++ library frees in too many places to list. */
+	return g_str_has_prefix(graph_string(draft->graph, callee), "_Z");
+}
+
+bool spot_fits_site(const Draft *draft, StateRole role, const Spot *spot)
+{
+	FaultKind kind = draft->report->kind;
+	bool calls = spot->flags & PLACE_CALL;
+
+	if (!spot->own)
+		return false;
+	if (role == ROLE_FREE || (role == ROLE_FAULT && (kind == FAULT_DOUBLE_FREE || kind == FAULT_BAD_FREE)))
+		return calls && calls_allocator(draft, spot->node, true);
+	if (role == ROLE_ALLOC || kind == FAULT_ABORT || kind == FAULT_OUT_OF_MEMORY)
+		return calls && calls_allocator(draft, spot->node, false);
+	if (kind == FAULT_FPE)
+		return spot->flags & PLACE_ARITHMETIC;
+	if (kind == FAULT_UNKNOWN || kind == FAULT_UNDEFINED || kind == FAULT_UNINITIALIZED ||
+	    kind == FAULT_STACK_EXHAUSTION)
+		return true;
+	return spot->flags & PLACE_ACCESS || (calls && (draft->graph->nodes[spot->node].flags & NODE_CALLS_INDIRECTLY ||
+							calls_library(draft->source, spot->node)));
+}
+
+GArray *frame_choices(const Draft *draft, const DraftStack *stack, unsigned index)
+{
+	Chooser chooser = { draft->source, draft_frame(stack, index), g_array_new(false, false, sizeof(Choice)) };
+
+	if (index == 0) {
+		/* Any call will do at a pinch, as it may end in a tail call to the library. */
+		ARRAY_FOR_EACH(Spot, spot, chooser.frame->function->spots) {
+			bool fits = spot_fits_site(draft, stack->role, spot);
+
+			if (fits || !spot->own || spot->flags & PLACE_CALL)
+				add_choice(&chooser, spot->location, fits);
+		}
+		return chooser.choices;
+	}
+
+	const DraftFrame *inner = draft_frame(stack, index - 1);
+	if (inner->function)
+		add_calls_towards(&chooser, inner->function);
+	add_open_calls(&chooser, inner->function ? NULL : inner->frame.reported.function, !chooser.choices->len);
+	return chooser.choices;
+}

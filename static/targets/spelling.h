@@ -1,0 +1,26 @@
+/* Paths and function names, as different tools and machines spell them. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* A path's folders and base name, with . and .. worked out. Either kind of slash separates. */
+char **path_parts(const char *path);
+
+/* How many parts two paths share at their ends. */
+unsigned path_agreement(const char *a, const char *b);
+
+/* Whether the whole of one path is the end of the other. */
+bool path_same(const char *a, const char *b);
+
+typedef enum {
+	NAMES_DIFFER,
+	NAMES_SHARE_BASE, /* A::run and B::run */
+	NAMES_NEST,	  /* A::run and run */
+	NAMES_EQUAL,
+} NameAgreement;
+
+NameAgreement name_agreement(const char *a, const char *b);
+
+/* The name without its namespaces and classes. */
+const char *name_base(const char *name);
