@@ -138,7 +138,7 @@ static Path path_through(const char *marks)
 			node--;
 		taken[node_block(figure1.graph, node)] = true;
 	}
-	for (NodeId node = figure1.graph->node_count - 1; node < figure1.graph->node_count; node++)
+	for (NodeId node = 0; node < figure1.graph->node_count; node++)
 		if (taken[node])
 			g_array_append_val(nodes, node);
 	return (Path){ (NodeId *)nodes->data, nodes->len };
