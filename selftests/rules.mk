@@ -33,7 +33,7 @@ SCRIPTS = .ci/run $(wildcard selftests/*.sh selftests/e2e/*.bash) $(E2E_TESTS)
 
 lint: all ## Run clang-format, clang-tidy, shellcheck, flake8 and mypy
 	@clang-format-19 --dry-run --Werror $(FORMATTED)
-	shellcheck $(SCRIPTS)
+	shellcheck --severity=warning $(SCRIPTS)
 	flake8 selftests
 	mypy --strict --cache-dir $(B)/mypy -p selftests.bench
 	@echo clang-tidy

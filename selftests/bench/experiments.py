@@ -3,7 +3,7 @@
 from collections import Counter
 
 from .build import require_build
-from .catalog import BenchError, Case
+from .catalog import BenchError, Case, progress
 from .fuzzers import Fuzzer, ebfuzz_json
 from .judge import Judge
 from .trials import Experiment, Record
@@ -53,6 +53,14 @@ def print_plans(cases: list[Case]) -> None:
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
+def scan(case: Case) -> Record:
+    """Leaves the findings in ebfuzz's cache, so that the trials compare fuzzing time alone."""
+    require_build(case, "ebfuzz")
+    progress(f"scanning {case.name}")
+    ranking = ebfuzz_json("scan", case.home / "scan.ini")
+    return {"flagged": f"{ranking['flagged_functions']} of {ranking['functions']}", "tools": ranking["tools"]}
+
+
 def replay_corpus(fuzzer: Fuzzer) -> Record:
     """Every fuzzer's inputs go through the same replay, so that 'reached' means one thing."""
     inputs = [fuzzer.out / "default/queue", *fuzzer.crashes()]
@@ -66,5 +74,5 @@ def replay_corpus(fuzzer: Fuzzer) -> Record:
 EXPERIMENTS = {
     "run": Experiment(stops_at_match=True),
     "speed": Experiment(settings=("campaign.keep_going=on",)),
-    "findings": Experiment(config="scan.ini", assess=replay_corpus),
+    "findings": Experiment(config="scan.ini", cold_cache=False, prepare=scan, assess=replay_corpus),
 }

@@ -33,6 +33,7 @@ class Fuzzer(ABC):
     scratch: Path
     config: str
     settings: list[str]
+    cold_cache: bool
 
     kinds = tuple[str, ...]()  # the builds that it runs
     stops_itself = False  # at the time limit, and at a crash that it takes for the report's
@@ -57,9 +58,9 @@ class Ebfuzz(Fuzzer):
 
     def start(self, seconds: int, seed: int, log: IO[bytes]) -> subprocess.Popen[bytes]:
         settings = [f"campaign.output={self.out}", f"campaign.time={seconds}s", f"campaign.random_seed={seed}"]
-        # An empty cache, so that every trial pays for its own set-up.
-        argv = [*AS_ROOT, "env", f"XDG_CACHE_HOME={self.scratch}", str(BIN / "ebfuzz"), "run",
-                str(self.case.home / self.config), *(f"--set={setting}" for setting in settings + self.settings)]
+        cache = ["env", f"XDG_CACHE_HOME={self.scratch}"] if self.cold_cache else []
+        argv = [*AS_ROOT, *cache, str(BIN / "ebfuzz"), "run", str(self.case.home / self.config),
+                *(f"--set={setting}" for setting in settings + self.settings)]
         return subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
     def crashes(self) -> list[Path]:

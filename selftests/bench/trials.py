@@ -55,7 +55,9 @@ class Experiment:
     config: str = "config.ini"
     settings: tuple[str, ...] = ()
     stops_at_match: bool = False
-    assess: Callable[[Fuzzer], Record] = lambda fuzzer: {}
+    cold_cache: bool = True  # so that every trial pays for its own set-up
+    prepare: Callable[[Case], Record] = lambda case: {}  # once for each case, before any trial
+    assess: Callable[[Fuzzer], Record] = lambda fuzzer: {}  # after each trial
 
 
 class Watch:
@@ -118,16 +120,16 @@ def campaign(trial: Trial, fuzzer: Fuzzer, stops_at_match: bool) -> Record:
     return {"found": watch.found, "elapsed": elapsed} | fuzzer.figures(text, elapsed)
 
 
-def run_trial(trial: Trial, experiment: Experiment) -> None:
+def run_trial(trial: Trial, experiment: Experiment, prepared: Record) -> None:
     shutil.rmtree(trial.folder, ignore_errors=True)
     trial.folder.mkdir(parents=True)
-    record: Record = {"experiment": trial.experiment, "case": trial.case.name, "label": trial.label,
-                      "limit": trial.seconds, "harness": trial.case.harness is not None}
+    record = prepared | {"experiment": trial.experiment, "case": trial.case.name, "label": trial.label,
+                         "limit": trial.seconds, "harness": trial.case.harness is not None}
     if trial.fuzzer == "ebfuzz":
         record["build"] = digest((BIN / "ebfuzz").read_bytes())
     with scratch_folder() as scratch:
         fuzzer = FUZZERS[trial.fuzzer](trial.case, trial.folder / "out", scratch, experiment.config,
-                                       [*experiment.settings, *trial.settings])
+                                       [*experiment.settings, *trial.settings], experiment.cold_cache)
         record |= campaign(trial, fuzzer, experiment.stops_at_match)
     if interrupted.is_set():
         return
@@ -143,6 +145,7 @@ def run_trials(trials: list[Trial], experiment: Experiment, cores: list[int], fr
     for case, kind in dict.fromkeys((t.case, kind) for t in trials for kind in ("plain", *FUZZERS[t.fuzzer].kinds)):
         require_build(case, kind)
     pending = [trial for trial in trials if fresh or not (trial.folder / "trial.json").exists()]
+    prepared = {case: experiment.prepare(case) for case in dict.fromkeys(trial.case for trial in pending)}
     progress(f"{len(pending)} of {len(trials)} trials to run, on cores {cores}")
     free_cores: queue.SimpleQueue[int] = queue.SimpleQueue()
     for core in cores:
@@ -151,7 +154,7 @@ def run_trials(trials: list[Trial], experiment: Experiment, cores: list[int], fr
     def attempt(trial: Trial) -> bool:
         try:
             if not interrupted.is_set():
-                run_trial(trial, experiment)
+                run_trial(trial, experiment, prepared[trial.case])
         except (BenchError, OSError) as failure:
             progress(f"{trial.case.name} #{trial.number}, {trial.label}: {failure}; see {trial.folder}/log")
             return False
