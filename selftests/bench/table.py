@@ -102,7 +102,7 @@ def speed_section(grid: Grid, limit: int) -> Iterator[str]:
 def findings_section(grid: Grid, limit: int) -> Iterator[str]:
     yield (f"## From findings alone\n\nAfter {limit} s: the median of targets reached and of targets triggered, "
            "and trials that hit the case's known bug.\n")
-    yield from grid.table(show_findings, {"Functions flagged": lambda cell: cell[0]["flagged"],
+    yield from grid.table(show_findings, {"Functions flagged": lambda cell: str(cell[0]["flagged"]),
                                           "Analysers": lambda cell: ", ".join(cell[0]["tools"])})
 
 
