@@ -10,11 +10,11 @@
 /* Lines that a reason lists. */
 #define MAX_NAMED 6
 
-/* What speaks for a line. One frame in the same file outweighs the rest, and no shift beats a lone better call. */
+/* What speaks for a line. Another frame of the file with the same shift outweighs any other one thing. */
 enum {
 	VOTE_SAME_FILE = 8,
 	VOTE_COLUMN = 6,
-	VOTE_NO_SHIFT = 3,
+	VOTE_NO_SHIFT = 3, /* more than VOTE_STRONG: a tail call is likelier than a shift that nothing else shows */
 	VOTE_OTHER_FILE = 2,
 	VOTE_STRONG = 2,
 };
@@ -60,10 +60,20 @@ static bool is_repeat(const GArray *entries, const Entry *entry)
 	return false;
 }
 
+/* Whether some other frame of the entry's file cannot be where the report has it. */
+static bool file_has_shifted(const GArray *entries, const Entry *entry)
+{
+	ARRAY_FOR_EACH(Entry, other, entries)
+		if (other->callee && other->frame->file == entry->frame->file && reported_line(other) &&
+		    other->choices->len && !choice_at(other, reported_line(other)))
+			return true;
+	return false;
+}
+
 static unsigned votes_for(const GArray *entries, const Entry *entry, const Choice *choice)
 {
 	int shift = (int)choice->line - reported_line(entry);
-	unsigned votes = VOTE_STRONG * choice->strong + VOTE_COLUMN * choice->column + VOTE_NO_SHIFT * !shift;
+	unsigned votes = VOTE_STRONG * choice->strong + VOTE_COLUMN * choice->column;
 	bool elsewhere = false;
 
 	ARRAY_FOR_EACH(Entry, other, entries) {
@@ -78,6 +88,8 @@ static unsigned votes_for(const GArray *entries, const Entry *entry, const Choic
 		else
 			elsewhere = true;
 	}
+	if (!shift && !file_has_shifted(entries, entry))
+		votes += VOTE_NO_SHIFT + VOTE_COLUMN * choice->column;
 	return votes + VOTE_OTHER_FILE * elsewhere;
 }
 
@@ -89,9 +101,6 @@ static void pin(const GArray *entries, Entry *entry)
 	ARRAY_FOR_EACH(Choice, choice, entry->choices) {
 		unsigned votes = choice->line ? votes_for(entries, entry, choice) : 0;
 
-		/* The very line and column, with the right call on it: two frames in step elsewhere are chance. */
-		if (choice->column && choice->strong && (int)choice->line == reported_line(entry))
-			votes += VOTE_SAME_FILE;
 		ties = votes > best_votes ? 0 : ties + (votes == best_votes);
 		if (votes > best_votes) {
 			best = choice;
@@ -105,48 +114,68 @@ static void pin(const GArray *entries, Entry *entry)
 	numbers_add(entry->frame->lines, best->line);
 }
 
-/* The shifts that a frame may have, from `low` to `high`. */
+/* The shifts that a frame may have. */
 typedef struct {
 	int low, high;
 	bool trusted; /* enough to rule out other lines */
-	bool known;   /* from frames in the same file */
 } Shifts;
 
-static Shifts shifts_between(int a, int b, bool trusted)
-{
-	return (Shifts){ MIN(a, b), MAX(a, b), trusted, true };
-}
+/* The pinned frames of one file, or of all. */
+typedef struct {
+	unsigned count;
+	int low, high;		    /* of their shifts */
+	const Entry *above, *below; /* the nearest to the frame in question */
+} Pins;
 
-static Shifts shifts_in_file(const GArray *entries, const Entry *entry)
+static Pins find_pins(const GArray *entries, const Entry *entry, bool all_files)
 {
-	const Entry *above = NULL, *below = NULL;
-	int low = INT_MAX, high = INT_MIN;
-	unsigned pins = 0;
+	Pins pins = { .low = INT_MAX, .high = INT_MIN };
 
 	ARRAY_FOR_EACH(Entry, other, entries) {
-		if (!other->pinned || other->frame->file != entry->frame->file || is_repeat(entries, other))
-			continue;
-		pins++;
-		low = MIN(low, other->shift);
-		high = MAX(high, other->shift);
-		if (reported_line(other) <= reported_line(entry) &&
-		    (!above || reported_line(other) > reported_line(above)))
-			above = other;
-		if (reported_line(other) > reported_line(entry) &&
-		    (!below || reported_line(other) < reported_line(below)))
-			below = other;
-	}
-	if (!pins)
-		return (Shifts){ 0 };
-	if (pins == 1 && ABS(low) <= STATEMENT_LINES)
-		return shifts_between(0, low, true);
-	if (above && below)
-		return shifts_between(above->shift, below->shift, true);
-	if (high - low <= STATEMENT_LINES)
-		return shifts_between(low, high, true);
+		int line = reported_line(other);
 
-	const Entry *nearest = above ? above : below;
-	return shifts_between(nearest->shift, nearest->shift, nearest->frame->function == entry->frame->function);
+		if (!other->pinned || (!all_files && other->frame->file != entry->frame->file) ||
+		    is_repeat(entries, other))
+			continue;
+		pins.count++;
+		pins.low = MIN(pins.low, other->shift);
+		pins.high = MAX(pins.high, other->shift);
+		if (line <= reported_line(entry) && (!pins.above || line > reported_line(pins.above)))
+			pins.above = other;
+		if (line > reported_line(entry) && (!pins.below || line < reported_line(pins.below)))
+			pins.below = other;
+	}
+	return pins;
+}
+
+static Shifts between(int a, int b, bool trusted)
+{
+	return (Shifts){ MIN(a, b), MAX(a, b), trusted };
+}
+
+static Shifts expected_shifts(const GArray *entries, const Entry *entry)
+{
+	Pins file = find_pins(entries, entry, false), all = find_pins(entries, entry, true);
+
+	if (!all.count)
+		return between(0, 0, true);
+	if (all.count > 1 && all.low == all.high && (file.count || !all.low))
+		return between(all.low, all.low, true);
+	if (!file.count) {
+		/* Other files prove little: this one may have stayed, or have moved with all of them. */
+		if (all.low == all.high)
+			return between(all.low, all.low, ABS(all.low) <= STATEMENT_LINES || all.count > 1);
+		return between(0, 0, all.low <= 0 && all.high >= 0);
+	}
+	if (file.count == 1 && ABS(file.low) <= STATEMENT_LINES)
+		return between(0, file.low, true);
+	if (file.above && file.below)
+		return between(file.above->shift, file.below->shift, true);
+	if (file.count > 1 && (file.low == file.high || MAX(-file.low, file.high) <= STATEMENT_LINES))
+		return between(file.low, file.high, true);
+
+	const Entry *nearest = file.above ?: file.below;
+	return between(nearest->shift, nearest->shift, nearest->frame->function == entry->frame->function);
 }
 
 typedef enum {
@@ -167,67 +196,28 @@ static bool take(const Entry *entry, int low, int high, Needs needs)
 	return entry->frame->lines->len;
 }
 
-/* With no pin in its own file, a frame has stayed where it was or moved as one in another file has. */
-static bool follow_other_files(const GArray *entries, const Entry *entry, Needs needs)
-{
-	take(entry, 0, 0, needs);
-	ARRAY_FOR_EACH(Entry, other, entries)
-		if (other->pinned && ABS(other->shift) > STATEMENT_LINES)
-			take(entry, other->shift, other->shift, needs);
-	return entry->frame->lines->len;
-}
-
-/* Whether every pinned frame has moved, so that a line which happens to fit proves nothing. */
-static bool all_moved(const GArray *entries)
-{
-	bool any = false;
-
-	ARRAY_FOR_EACH(Entry, entry, entries) {
-		if (entry->pinned && !entry->shift)
-			return false;
-		any |= entry->pinned;
-	}
-	return any;
-}
-
-/* The shift that all pinned frames share, if they do, or else 0. */
-static int common_shift(const GArray *entries)
-{
-	const Entry *first = NULL;
-
-	ARRAY_FOR_EACH(Entry, entry, entries) {
-		if (entry->pinned && first && entry->shift != first->shift)
-			return 0;
-		if (entry->pinned)
-			first = entry;
-	}
-	return first ? first->shift : 0;
-}
-
 static bool follow_pins(const GArray *entries, const Entry *entry)
 {
-	Shifts shifts = shifts_in_file(entries, entry);
-	int common = common_shift(entries);
+	Shifts shifts = expected_shifts(entries, entry);
+	bool alone = !find_pins(entries, entry, false).count;
 
-	if (!shifts.known) {
-		if (take(entry, common, common, NEED_COLUMN) || follow_other_files(entries, entry, NEED_COLUMN))
-			return true;
-		if (common)
-			return take(entry, common, common, 0) && take(entry, 0, 0, NEED_STRONG);
-		shifts.trusted = !all_moved(entries);
-	}
-	if (take(entry, shifts.low, shifts.high, NEED_COLUMN))
+	if (take(entry, shifts.low, shifts.high, NEED_COLUMN) || (alone && take(entry, 0, 0, NEED_COLUMN)))
 		return true;
 	if (!shifts.trusted)
 		return false;
-	if (take(entry, shifts.low, shifts.high, 0))
+	if (alone)
+		take(entry, 0, 0, NEED_STRONG);
+	if (take(entry, shifts.low, shifts.high, NEED_STRONG) && !shifts.low && !shifts.high)
 		return true;
-	/* The optimiser may have merged the line's code with another's, which leaves it with no line. */
-	if (!shifts.known || !take(entry, shifts.low - STATEMENT_LINES, shifts.high + STATEMENT_LINES, NEED_STRONG))
+	/* The report's column is not there, so the pins may mislead: lines that have it are as likely. */
+	if (take(entry, shifts.low, shifts.high, 0))
+		return take(entry, INT_MIN, INT_MAX, NEED_STRONG | NEED_COLUMN);
+	if (alone || !take(entry, shifts.low - STATEMENT_LINES, shifts.high + STATEMENT_LINES, NEED_STRONG))
 		return false;
+	/* The optimiser may have merged the line's code with another's, which leaves it with no line. */
 	if (choice_at(entry, 0))
 		numbers_add(entry->frame->lines, 0);
-	return true;
+	return take(entry, INT_MIN, INT_MAX, NEED_STRONG | NEED_COLUMN);
 }
 
 static void choose_lines(const GArray *entries, const Entry *entry)
