@@ -63,40 +63,48 @@ static void add_open_calls(const Chooser *chooser, const char *name, bool any)
 	}
 }
 
-static bool calls_allocator(const Draft *draft, NodeId node, bool frees)
+/* A function pointer may hold a library's function, as it does where a program lets its allocator be replaced. */
+static bool may_call_library(const Draft *draft, const Spot *spot)
 {
-	static const char *const freeing[] = { "free", "realloc", "close", "_Zd", NULL };
-	StringId callee = draft->graph->nodes[node].library_callee;
+	return spot->flags & PLACE_CALL && (draft->graph->nodes[spot->node].flags & NODE_CALLS_INDIRECTLY ||
+					    calls_library(draft->source, spot->node));
+}
 
-	if (!calls_library(draft->source, node))
-		return false;
-	if (!frees || callee == GRAPH_NONE)
-		return true;
-	for (const char *const *part = freeing; *part; part++)
-		if (strstr(graph_string(draft->graph, callee), *part))
-			return true;
-	/* The C++ library frees in too many places to list. */
-	return g_str_has_prefix(graph_string(draft->graph, callee), "_Z");
+static bool may_free(const Draft *draft, const Spot *spot)
+{
+	/* The C++ library frees in too many places to list, so any mangled name counts. */
+	static const char *const parts[] = { "free", "realloc", "close", "_Z" };
+	StringId callee = draft->graph->nodes[spot->node].library_callee;
+	bool named = callee == GRAPH_NONE;
+
+	for (size_t i = 0; !named && i < G_N_ELEMENTS(parts); i++)
+		named = strstr(graph_string(draft->graph, callee), parts[i]);
+	return named && may_call_library(draft, spot);
 }
 
 bool spot_fits_site(const Draft *draft, StateRole role, const Spot *spot)
 {
-	FaultKind kind = draft->report->kind;
-	bool calls = spot->flags & PLACE_CALL;
-
 	if (!spot->own)
 		return false;
-	if (role == ROLE_FREE || (role == ROLE_FAULT && (kind == FAULT_DOUBLE_FREE || kind == FAULT_BAD_FREE)))
-		return calls && calls_allocator(draft, spot->node, true);
-	if (role == ROLE_ALLOC || kind == FAULT_ABORT || kind == FAULT_OUT_OF_MEMORY)
-		return calls && calls_allocator(draft, spot->node, false);
-	if (kind == FAULT_FPE)
+	if (role != ROLE_FAULT)
+		return role == ROLE_FREE ? may_free(draft, spot) : may_call_library(draft, spot);
+	switch (draft->report->kind) {
+	case FAULT_DOUBLE_FREE:
+	case FAULT_BAD_FREE:
+		return may_free(draft, spot);
+	case FAULT_ABORT:
+	case FAULT_OUT_OF_MEMORY:
+		return may_call_library(draft, spot);
+	case FAULT_FPE:
 		return spot->flags & PLACE_ARITHMETIC;
-	if (kind == FAULT_UNKNOWN || kind == FAULT_UNDEFINED || kind == FAULT_UNINITIALIZED ||
-	    kind == FAULT_STACK_EXHAUSTION)
+	case FAULT_UNKNOWN:
+	case FAULT_UNDEFINED:
+	case FAULT_UNINITIALIZED:
+	case FAULT_STACK_EXHAUSTION:
 		return true;
-	return spot->flags & PLACE_ACCESS || (calls && (draft->graph->nodes[spot->node].flags & NODE_CALLS_INDIRECTLY ||
-							calls_library(draft->source, spot->node)));
+	default:
+		return spot->flags & PLACE_ACCESS || may_call_library(draft, spot);
+	}
 }
 
 GArray *frame_choices(const Draft *draft, const DraftStack *stack, unsigned index)
