@@ -54,9 +54,11 @@ START_TEST(findings_out_of_reach_are_kept)
 	fixture_finding(&fixture, findings, "a", "unused");
 	fixture_finding(&fixture, findings, "a", "spin")->place.file = g_intern_string("other.c");
 	fixture_finding(&fixture, findings, "a", "pong")->place.file = g_intern_string("tests/frames.c");
+	fixture_finding(&fixture, findings, "b", "ping")->place.file = g_intern_string("checkout/frames.c");
 
 	g_autoptr(GPtrArray) targets = targets_of(findings);
 	ck_assert_int_eq(target_at(targets, "twin1")->standing, TARGET_REACHABLE);
+	ck_assert_int_eq(target_at(targets, "ping")->standing, TARGET_REACHABLE);
 	ck_assert_int_eq(target_at(targets, "unused")->standing, TARGET_NO_STATIC_PATH);
 	ck_assert_int_eq(target_at(targets, "spin")->standing, TARGET_NOT_BUILT);
 	ck_assert_int_eq(target_at(targets, "pong")->standing, TARGET_NOT_BUILT);

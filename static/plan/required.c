@@ -72,6 +72,19 @@ static void require_state(const Required *required, const TargetState *state)
 	}
 }
 
+/* What follows the allocation decides a leak. And where the graph has no way in to a report's stack, it is no guide. */
+static bool requires_everything(const Graph *graph, const Target *target, const bool *reachable)
+{
+	if (!target->report)
+		return false;
+
+	const GArray *steps = g_array_index(target->states, TargetState, target->states->len - 1).steps;
+	ARRAY_FOR_EACH(NodeId, node, g_array_index(steps, Step, 0).nodes)
+		if (reachable[graph->nodes[*node].function])
+			return target->report->kind == FAULT_LEAK;
+	return true;
+}
+
 bool *required_functions(const Graph *graph, const GPtrArray *targets)
 {
 	g_autofree bool *reachable = reachable_functions(graph);
@@ -84,19 +97,9 @@ bool *required_functions(const Graph *graph, const GPtrArray *targets)
 	for (unsigned i = 0; i < targets->len; i++) {
 		const Target *target = targets->pdata[i];
 
-		/* What follows the allocation decides a leak. And where the graph has no way in, it is no guide. */
-		everything |= target->report && target->report->kind == FAULT_LEAK;
-		ARRAY_FOR_EACH(TargetState, state, target->states) {
+		everything |= requires_everything(graph, target, reachable);
+		ARRAY_FOR_EACH(TargetState, state, target->states)
 			require_state(&required, state);
-			if (target->report && state->steps->len) {
-				const GArray *outermost = g_array_index(state->steps, Step, 0).nodes;
-				bool way_in = false;
-
-				ARRAY_FOR_EACH(NodeId, node, outermost)
-					way_in |= reachable[graph->nodes[*node].function];
-				everything |= !way_in;
-			}
-		}
 	}
 	for (FunctionId id = 0; id < graph->function_count; id++)
 		required.on_the_way[id] |= whole[id] || (everything && reachable[id]);

@@ -235,9 +235,12 @@ bool targets_add_report(GPtrArray *targets, Graph *graph, Report *report, GError
 	target->score = 1;
 	if (!resolve(target, &(Draft){ graph, source, report, stacks }, error))
 		return false;
-	for (unsigned i = 0; i < targets->len; i++)
-		if (g_str_equal(((Target *)targets->pdata[i])->digest, target->digest))
+	for (unsigned i = 0; i < targets->len; i++) {
+		const Target *other = targets->pdata[i];
+
+		if (other->file == target->file && g_str_equal(other->digest, target->digest))
 			return true;
+	}
 
 	g_autoptr(GHashTable) ids = target_ids(targets);
 	target_set_id(target, ids);

@@ -21,7 +21,8 @@ typedef struct {
 typedef struct {
 	GPtrArray *files; /* BuiltFile: those that agree with it best */
 	char *prefix;	  /* its folders before the part that agrees, each with a slash */
-	bool absolute;
+	const char *path;
+	const char *tool; /* the first to give it */
 } Mapping;
 
 struct LineIndex {
@@ -72,14 +73,14 @@ static void add_code(LineIndex *index, const Graph *graph, const SourceFunction 
 		g_array_append_val(file->code, code);
 }
 
-static void add_mapping(LineIndex *index, const GPtrArray *files, const char *path)
+static void add_mapping(LineIndex *index, const GPtrArray *files, const char *path, const char *tool)
 {
 	if (!path || g_hash_table_contains(index->mappings, path))
 		return;
 
 	Mapping *mapping = g_new(Mapping, 1);
 	unsigned best = 1;
-	*mapping = (Mapping){ .files = g_ptr_array_new(), .absolute = g_path_is_absolute(path) };
+	*mapping = (Mapping){ .files = g_ptr_array_new(), .path = path, .tool = tool };
 	for (unsigned i = 0; i < files->len; i++) {
 		unsigned agreement = path_agreement(path, ((BuiltFile *)files->pdata[i])->path);
 
@@ -98,7 +99,17 @@ static void add_mapping(LineIndex *index, const GPtrArray *files, const char *pa
 	g_hash_table_insert(index->mappings, (void *)path, mapping);
 }
 
-/* If ci/src/io.c is the build's src/io.c, then ci/ is the root, and ci/tests/util.c is not the build's src/util.c. */
+/*
+ * If ci/src/io.c is the build's src/io.c, then ci/ is the root, and ci/tests/util.c is not the build's src/util.c.
+ * Each tool may have its own root, and a system header has the same path wherever the root is.
+ */
+static bool shows_namesake(const Mapping *root, const Mapping *mapping)
+{
+	return root->files->len && root->tool == mapping->tool && !g_str_has_prefix(root->path, "/usr/") &&
+	       g_path_is_absolute(root->path) == g_path_is_absolute(mapping->path) &&
+	       strlen(root->prefix) < strlen(mapping->prefix) && g_str_has_prefix(mapping->prefix, root->prefix);
+}
+
 static void drop_namesakes(LineIndex *index)
 {
 	g_autoptr(GList) mappings = g_hash_table_get_values(index->mappings);
@@ -106,14 +117,9 @@ static void drop_namesakes(LineIndex *index)
 	for (GList *each = mappings; each; each = each->next) {
 		Mapping *mapping = each->data;
 
-		for (GList *other = mappings; other && mapping->files->len; other = other->next) {
-			const Mapping *root = other->data;
-
-			if (root->files->len && root->absolute == mapping->absolute &&
-			    strlen(root->prefix) < strlen(mapping->prefix) &&
-			    g_str_has_prefix(mapping->prefix, root->prefix))
+		for (GList *other = mappings; other && mapping->files->len; other = other->next)
+			if (shows_namesake(other->data, mapping))
 				g_ptr_array_set_size(mapping->files, 0);
-		}
 	}
 }
 
@@ -140,9 +146,9 @@ LineIndex *line_index_new(const Source *source, const Findings *findings)
 	for (unsigned i = 0; i < findings->items->len; i++) {
 		const Finding *finding = findings->items->pdata[i];
 
-		add_mapping(index, files, finding->place.file);
+		add_mapping(index, files, finding->place.file, finding->tool);
 		ARRAY_FOR_EACH(Frame, step, finding->flow)
-			add_mapping(index, files, step->file);
+			add_mapping(index, files, step->file, finding->tool);
 	}
 	drop_namesakes(index);
 	return index;

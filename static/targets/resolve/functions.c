@@ -158,16 +158,25 @@ static void explain_namesakes(TargetFrame *frame, const GArray *candidates)
 			     candidates->len > MAX_NAMED ? " or another" : "");
 }
 
-static void settle(DraftFrame *draft, const GArray *candidates)
+static const char *why_unresolved(const Source *source, const Frame *frame)
+{
+	if (!frame->function)
+		return frame->file ? "no code on this line was built with ebfuzz-cc"
+				   : "the report gives only an address";
+	for (unsigned i = 0; frame->file && i < source->functions->len; i++)
+		if (candidate_for(source->functions->pdata[i], frame->file).rank)
+			return "its file is in the program but it is not, so no crash can show it: "
+			       "the source has changed, or the optimiser removed it (try -O0)";
+	return "no function of this name was built with ebfuzz-cc";
+}
+
+static void settle(const Source *source, DraftFrame *draft, const GArray *candidates)
 {
 	TargetFrame *frame = &draft->frame;
 	const Frame *reported = &frame->reported;
 
 	if (!candidates->len) {
-		target_frame_explain(frame, "%s",
-				     reported->function ? "no function of this name was built with ebfuzz-cc"
-				     : reported->file	? "no code on this line was built with ebfuzz-cc"
-							: "the report gives only an address");
+		target_frame_explain(frame, "%s", why_unresolved(source, reported));
 		return;
 	}
 
@@ -207,6 +216,6 @@ void resolve_functions(const Source *source, DraftStack *stack)
 	}
 	for (unsigned i = count; i-- > 0;) {
 		narrow_by_calls(source, lists, i);
-		settle(draft_frame(stack, i), lists->pdata[i]);
+		settle(source, draft_frame(stack, i), lists->pdata[i]);
 	}
 }
