@@ -191,3 +191,20 @@ bool double_spacing_remove(const GArray *lines, GString *out)
 			g_string_append_c(g_string_append(out, line[i].text), '\n');
 	return true;
 }
+
+/* Text copied from a terminal or a table has blanks after its lines, which hide their length. */
+bool padding_remove(const GArray *lines, GString *out)
+{
+	const Line *line = (const Line *)lines->data;
+	unsigned landmarks = 0, padded = 0;
+
+	for (unsigned i = 0; i < lines->len; i++) {
+		landmarks += line[i].landmark >= 0;
+		padded += line[i].landmark >= 0 && g_ascii_isspace(strchr(line[i].text, '\0')[-1]);
+	}
+	if (padded < 2 || 2 * padded <= landmarks)
+		return false;
+	for (unsigned i = 0; i < lines->len; i++)
+		g_string_append_c(g_string_append(out, g_strchomp(line[i].text)), '\n');
+	return true;
+}

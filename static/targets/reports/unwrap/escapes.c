@@ -143,13 +143,18 @@ static Rule character_rules[] = {
 	{ { .source = "(?<!\\\\)\\\\([][_#<>*()`~|&=+.-])" }, NULL, decode_literally },
 };
 
-bool escapes_decode(GString *text)
+bool line_breaks_decode(GString *text)
 {
-	static Rule pager = { { .source = "-{2,3}Type\\s+<(?:RET|return)>[\\w\\s,<>]{1,80}-{2,3}c?" }, "", NULL };
-
 	for (size_t i = 0; i < G_N_ELEMENTS(line_rules); i++)
 		if (apply(&line_rules[i], text))
 			return true;
+	return false;
+}
+
+bool characters_decode(GString *text)
+{
+	static Rule pager = { { .source = "-{2,3}Type\\s+<(?:RET|return)>[\\w\\s,<>]{1,80}-{2,3}c?" }, "", NULL };
+
 	return apply_all(character_rules, G_N_ELEMENTS(character_rules), text) || apply(&pager, text);
 }
 

@@ -15,15 +15,15 @@ struct Excerpts {
 	bool hinted;  /* the last block */
 };
 
-/* Looser than any format, since the text is still wrapped. libFuzzer's progress lines are the common false hint. */
+/* Looser than any format, since the text is still wrapped. */
 static bool has_hint(const char *text)
 {
 	static Pattern hint = {
-		.source = "#\\d++(?:[\\s:]|\\xc2\\xa0|&nbsp;|=20|\\\\t)++(?!NEW\\s|REDUCE\\s|RELOAD\\s|pulse\\s|[1-9]|"
-			  "0[^x])|"
-			  "%23\\d|&#(?:35|x23);|0x[0-9A-F]+(?::|%3A|\\x1b)|Sanitizer|libFuzzer:|Assertion|runtime.{1,6}"
-			  "error|"
-			  "signal.{1,6}SIG|Signal:|Crash.{1,6}[Ss]tate|frame(?:>|&gt;)|free\\(\\)|double.free"
+		.source = "#\\d++(?:[\\s:]|\\xc2\\xa0|&nbsp;|=20|\\\\t)++(?:0x|\\x1b|[(<]|[a-zA-Z_~]\\w*+(?:::|<|\\s?"
+			  "\\(|\\s\\S+:\\d))|"
+			  "%23\\d+%20|&#(?:35|x23);|(?:\\bby|==\\s+at)\\W.{0,12}0x[0-9A-F]+[:\\x1b]|"
+			  "Sanitizer|libFuzzer:|Assertion|runtime.error:|signal.{1,6}SIG|Signal:|Crash.{1,6}[Ss]tate|"
+			  "frame(?:>|&gt;)|free\\(\\): |double.free"
 	};
 
 	return pattern_find(&hint, text) >= 0;

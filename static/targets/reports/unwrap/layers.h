@@ -55,6 +55,7 @@ bool prefix_starts(const Prefix *prefix, const char *line);
 bool prefix_remove(const GArray *lines, const Prefix *prefix, GString *out);
 bool joined_prefixes_remove(const GArray *lines, GString *out);
 bool indent_remove(const GArray *lines, GString *out);
+bool padding_remove(const GArray *lines, GString *out);
 bool double_spacing_remove(const GArray *lines, GString *out);
 /* A line that starts with `prefix` continues no other. Breaks are removed `again` only on stronger evidence. */
 bool breaks_remove(const GArray *lines, const Prefix *prefix, bool again, GString *out);
@@ -64,7 +65,8 @@ bool breaks_remove(const GArray *lines, const Prefix *prefix, bool again, GStrin
  * hides the shape of lines: quoted-printable, percent signs, JSON records and no-break spaces.
  */
 bool transfer_encoding_decode(GString *text);
-bool escapes_decode(GString *text);
+bool line_breaks_decode(GString *text);
+bool characters_decode(GString *text);
 
 /* A line without its entities and colours. */
 char *line_decode(const char *line);

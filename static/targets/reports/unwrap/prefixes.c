@@ -70,8 +70,9 @@ bool is_part_of_frame(const char *word, size_t length)
 	static Pattern part = { .source = "0x|BuildId|#012|\\\\n|\\.[a-zA-Z+]+:\\d[\\d:]*+(?!\\])|^(?:in|at|const|from)"
 					  "$|^[0-9a-f]{16,}\\)$" };
 	g_autofree char *copy = g_strndup(word, length);
+	g_autofree char *plain = line_decode(copy);
 
-	return pattern_find(&part, copy) >= 0;
+	return pattern_find(&part, plain) >= 0;
 }
 
 static Prefix *first_word(const Line *line)

@@ -44,29 +44,36 @@ static GArray *split_lines(char *text)
 	return lines;
 }
 
-/* Breaks go before the prefix, since those that were added after it are told by the whole line's length. */
-static bool remove_line_layer(GString *text, bool *joined)
+/*
+ * Takes off the outermost layer. Breaks go before prefixes and escapes, since those that were added later are told
+ * by the length of whole lines. `broken` is set once that evidence has been used or spoilt.
+ */
+static bool remove_layer(GString *text, bool *broken)
 {
 	g_autofree char *copy = g_strdup(text->str);
 	g_autoptr(GArray) lines = split_lines(copy);
 	g_autoptr(Prefix) prefix = prefix_learn(lines);
 	g_autoptr(GString) out = g_string_sized_new(text->len);
 
-	if (!double_spacing_remove(lines, out) && !indent_remove(lines, out)) {
-		if (breaks_remove(lines, prefix, *joined, out))
-			*joined = true;
-		else if (!prefix_remove(lines, prefix, out) && !joined_prefixes_remove(lines, out))
-			return false;
+	if (double_spacing_remove(lines, out) || padding_remove(lines, out) || indent_remove(lines, out))
+		return g_string_assign(text, out->str);
+	if (breaks_remove(lines, prefix, *broken, out)) {
+		*broken = true;
+		return g_string_assign(text, out->str);
 	}
-	g_string_assign(text, out->str);
-	return true;
+	if (prefix_remove(lines, prefix, out))
+		return g_string_assign(text, out->str);
+	if (line_breaks_decode(text))
+		return true;
+	*broken = true;
+	return characters_decode(text) || (joined_prefixes_remove(lines, out) && g_string_assign(text, out->str));
 }
 
 void unwrap(GString *text)
 {
-	bool joined = false;
+	bool broken = false;
 
 	for (unsigned layer = 0; layer < LAYER_LIMIT; layer++)
-		if (!transfer_encoding_decode(text) && !remove_line_layer(text, &joined) && !escapes_decode(text))
+		if (!transfer_encoding_decode(text) && !remove_layer(text, &broken))
 			return;
 }
