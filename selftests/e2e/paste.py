@@ -48,6 +48,10 @@ def colour(text, _):
     return re.sub(r"\b0x[0-9a-fA-F]+\b|\bERROR\b|[\w/]+\.c\b", "\x1b[1;34m\\g<0>\x1b[0m", text)
 
 
+def markup(text, rng):
+    return "<pre><code>" + html.escape(text).replace("\n", rng.choice(["\n", "<br>\n", "<br>"])) + "</code></pre>\n"
+
+
 WRAPPINGS = {
     "prefix": prefix,
     "prefix again": prefix,
@@ -55,7 +59,7 @@ WRAPPINGS = {
     "break": lambda text, rng: rng.choice([cut, reflow])(text, rng),
     "colour": colour,
     "fence": lambda text, _: f"Like #12 and #31 (see main.c:23), it dies:\n\n```console\n{text}```\nAny idea?\n",
-    "html": lambda text, rng: "<pre><code>" + html.escape(text).replace("\n", rng.choice(["\n", "<br>\n", "<br>"])) + "</code></pre>\n",
+    "html": markup,
     "spaces": lambda text, rng: rng.choice([
         each_line(text, lambda _, line: line.rstrip()),
         each_line(text, lambda _, line: line.strip()),

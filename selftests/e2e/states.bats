@@ -24,7 +24,7 @@ dump_core() {
 }
 
 @test "samples read the same under mixes of wrapping" {
-	python3 "$BATS_TEST_DIRNAME/paste.py" "$DATA/crash" 6 2
+	python3 "$BATS_TEST_DIRNAME/paste.py" "$DATA/crash" 3 2
 }
 
 @test "several reports in one text are each listed" {

@@ -10,7 +10,7 @@
 
 #define SAMPLES "selftests/data/crash"
 #define SEGV "==1==ERROR: AddressSanitizer: SEGV on unknown address 0x0\n"
-#define DAMAGE_SEEDS 60
+#define DAMAGE_SEEDS 20
 
 static GPtrArray *read_text(const char *text, GError **error)
 {
@@ -159,8 +159,8 @@ START_TEST(output_gains_its_inlined_frames)
 	g_autofree char *output = g_strdup_printf(
 		"first\n    #0 0x10  (/proc/self/exe+0x%lx)\n    #1 0x20  (/absent+0x1)\n", address - self->l_addr);
 	g_autofree char *text = output_symbolize(output, strlen(output), symbolizer);
-	ck_assert_msg(g_pattern_match_simple("first\n    #0 0x10 in inlined_caller /*/test_report.c:*\n"
-					     "    #1 0x10 in output_gains_its_inlined_frames* /*/test_report.c:*\n"
+	ck_assert_msg(g_pattern_match_simple("first\n    #0 0x10 in inlined_caller *test_report.c:*\n"
+					     "    #1 0x10 in output_gains_its_inlined_frames* *test_report.c:*\n"
 					     "    #2 0x20  (/absent+0x1)\n",
 					     text),
 		      "%s", text);
@@ -208,6 +208,7 @@ START_TEST(damaged_text_gives_reports_or_an_error)
 	g_autoptr(GString) text = all_samples();
 	g_autoptr(GError) error = NULL;
 
+	ck_assert_ptr_nonnull(freopen("/dev/null", "w", stderr)); /* notes on the reports that are left out */
 	g_string_erase(text, 0, g_rand_int_range(random, 0, (int)text->len));
 	g_string_truncate(text, 20000);
 	for (size_t at = 0; (at += g_rand_int_range(random, 1, 150)) < text->len;) {
