@@ -13,7 +13,21 @@ typedef enum {
 	SYMBOL_CONSTRUCTOR = 1 << 6,
 	SYMBOL_DESTRUCTOR = 1 << 7,
 	SYMBOL_IFUNC = 1 << 8,
+	SYMBOL_CONSTANT = 1 << 9,
+	SYMBOL_VIRTUAL_TABLE = 1 << 10,
+	SYMBOL_NAMED_OUTSIDE = 1 << 11, /* code with no bitcode may refer to it by name */
 } SymbolFlags;
+
+/* Where a symbol is defined, which decides what a call to it may call in turn. */
+typedef enum {
+	HOME_GRAPH,
+	HOME_RUNTIME,	  /* nothing but its callback */
+	HOME_CXX_LIBRARY, /* overrides of that library's virtual functions */
+	HOME_LOADER,	  /* the constructors of plug-ins */
+	HOME_LIBRARY,	  /* any function that it can name or get a pointer to */
+	HOME_LINKED_IN,	  /* the same, and it can name all that are not static */
+	HOME_COUNT
+} Home;
 
 /* A function or a variable. All that share a global name are one symbol, whichever the loader would choose. */
 typedef struct {
@@ -21,6 +35,8 @@ typedef struct {
 	uint32_t flags;
 	GArray *bodies;	       /* FunctionId: the definitions that the linker kept, its own or as an alias */
 	const char *signature; /* of a function: see signature.h */
+	Home home;
+	uint32_t variable; /* its address in the points-to analysis, or 0 */
 } Symbol;
 
 /* What the graph's Function does not say. */
@@ -31,6 +47,7 @@ typedef struct {
 } Body;
 
 typedef struct Callback Callback;
+typedef struct PointsTo PointsTo;
 
 typedef struct {
 	NodeId node;
@@ -55,6 +72,8 @@ typedef struct {
 	GHashTable *global_symbols; /* by interned name */
 	/* Sets of interned names, from the dynamic symbols of the modules and of the other libraries. */
 	GHashTable *imports, *exports, *wanted_by_libraries;
+	bool has_linked_in_code; /* from another compiler or an assembler, in one of the modules */
+	bool finds_symbols;	 /* with dlsym or its like */
 	GHashTable *string_ids, *location_ids;
 } Builder;
 

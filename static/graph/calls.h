@@ -1,7 +1,8 @@
+/* Joins the units up. */
 #pragma once
 
-#include "builder.h"
+#include "points_to/points_to.h"
 
-/* Once all units are read: makes the call edges, adds the functions that stand for outside code, and flags the roots.
+/* Makes the call edges, and the functions that stand for outside code. `points_to` is solved, or NULL for types alone.
  */
-void resolve_calls(Builder *builder);
+void resolve_calls(Builder *builder, const PointsTo *points_to);

@@ -1,7 +1,7 @@
 /* graph_load(): from the cache, or from each unit of each module. */
 #include "cache.h"
 #include "calls.h"
-#include "reader.h"
+#include "symbols.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -86,7 +86,7 @@ static GArray *read_sites(const Binary *binary)
 	return sites;
 }
 
-static bool read_units(Builder *builder, const Binary *binary, GError **error)
+static bool read_units(Builder *builder, PointsTo *points_to, const Binary *binary, GError **error)
 {
 	g_autoptr(GArray) units = binary_units(binary, error);
 	if (!units)
@@ -99,14 +99,14 @@ static bool read_units(Builder *builder, const Binary *binary, GError **error)
 		const Site *first = site;
 		while (site < end && site->unit <= unit->offset)
 			site++;
-		if (!read_unit(builder, unit, first, site - first))
+		if (!read_unit(builder, points_to, unit, first, site - first))
 			return fail(error, "cannot read the bitcode in %s; rebuild all of it with this ebfuzz-cc",
 				    binary->path);
 	}
 	return true;
 }
 
-static bool read_module(Builder *builder, const char *path, GError **error)
+static bool read_module(Builder *builder, PointsTo *points_to, const char *path, GError **error)
 {
 	g_autoptr(Binary) binary = binary_open(path, error);
 	if (!binary)
@@ -117,7 +117,7 @@ static bool read_module(Builder *builder, const char *path, GError **error)
 	if (binary_section(binary, DRIVER_SECTION).size)
 		builder->flags |= GRAPH_HARNESS;
 	binary_dynamic_symbols(binary, builder->imports, builder->exports);
-	return read_units(builder, binary, error);
+	return read_units(builder, points_to, binary, error);
 }
 
 static void read_linkage(Builder *builder, const Program *program)
@@ -134,12 +134,13 @@ static void read_linkage(Builder *builder, const Program *program)
 	}
 }
 
-static Graph *graph_build(const Program *program, GError **error)
+static Graph *graph_build(const Program *program, bool analyse, GError **error)
 {
 	g_autoptr(Builder) builder = graph_builder_new();
+	g_autoptr(PointsTo) points_to = analyse ? points_to_new() : NULL;
 
 	for (unsigned i = 0; i < program->modules->len; i++)
-		if (!read_module(builder, program->modules->pdata[i], error))
+		if (!read_module(builder, points_to, program->modules->pdata[i], error))
 			return NULL;
 	if (builder->tables[TABLE_FUNCTIONS]->len == 0) {
 		fail(error,
@@ -148,7 +149,10 @@ static Graph *graph_build(const Program *program, GError **error)
 		return NULL;
 	}
 	read_linkage(builder, program);
-	resolve_calls(builder);
+	classify_symbols(builder);
+	if (points_to && points_to_solve(points_to, builder))
+		builder->flags |= GRAPH_POINTS_TO;
+	resolve_calls(builder, builder->flags & GRAPH_POINTS_TO ? points_to : NULL);
 	return builder_finish(builder);
 }
 
@@ -159,7 +163,7 @@ Graph *graph_load(const Program *program, bool points_to, GError **error)
 	if (graph)
 		return graph;
 
-	graph = graph_build(program, error);
+	graph = graph_build(program, points_to, error);
 	if (graph)
 		graph_cache_write(key, graph);
 	return graph;

@@ -1,5 +1,5 @@
 /* A unit's symbols, and what its variables say about them. */
-#include "reader.h"
+#include "points_to/points_to.h"
 #include "signature.h"
 
 #include <llvm-c/BitReader.h>
@@ -10,7 +10,8 @@ static SymbolFlags flags_of_global(LLVMValueRef global)
 	bool defined = !LLVMIsDeclaration(global) && linkage != LLVMAvailableExternallyLinkage;
 
 	return (defined ? SYMBOL_DEFINED : 0) | (linkage == LLVMExternalWeakLinkage ? SYMBOL_OPTIONAL : 0) |
-	       (LLVMIsAFunction(global) ? SYMBOL_FUNCTION : 0) | (LLVMIsAGlobalIFunc(global) ? SYMBOL_IFUNC : 0);
+	       (LLVMIsAFunction(global) ? SYMBOL_FUNCTION : 0) | (LLVMIsAGlobalIFunc(global) ? SYMBOL_IFUNC : 0) |
+	       (LLVMIsAGlobalVariable(global) && LLVMIsGlobalConstant(global) && defined ? SYMBOL_CONSTANT : 0);
 }
 
 Symbol *read_symbol(Reader *reader, LLVMValueRef value)
@@ -26,6 +27,8 @@ Symbol *read_symbol(Reader *reader, LLVMValueRef value)
 	symbol = builder_symbol(reader->builder, ir_name(value),
 				linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage);
 	symbol->flags |= flags_of_global(value);
+	if (g_str_has_prefix(symbol->name, "_ZTV") || g_str_has_prefix(symbol->name, "_ZTC"))
+		symbol->flags |= SYMBOL_VIRTUAL_TABLE;
 	if (LLVMIsAFunction(value))
 		symbol->signature = signature_of_function(value);
 	g_hash_table_insert(reader->symbols, value, symbol);
@@ -78,19 +81,22 @@ static void read_globals(Reader *reader, LLVMModuleRef module)
 	FOR_EACH_FUNCTION(function, module)
 		if (!LLVMIsDeclaration(function)) {
 			read_symbol(reader, function);
-			read_function(reader, function);
+			if (read_function(reader, function) && reader->points_to)
+				points_to_read_function(reader, function);
 		}
 	FOR_EACH_GLOBAL(variable, module)
 		if (LLVMGetInitializer(variable)) {
 			read_symbol(reader, variable);
 			flag_symbols_in(reader, LLVMGetInitializer(variable), role_of_variable(variable));
 		}
-	for (LLVMValueRef alias = LLVMGetFirstGlobalAlias(module); alias; alias = LLVMGetNextGlobalAlias(alias))
+	FOR_EACH_ALIAS(alias, module)
 		read_alias(reader, alias);
-	for (LLVMValueRef ifunc = LLVMGetFirstGlobalIFunc(module); ifunc; ifunc = LLVMGetNextGlobalIFunc(ifunc)) {
+	FOR_EACH_IFUNC(ifunc, module) {
 		read_symbol(reader, ifunc);
 		flag_symbols_in(reader, LLVMGetGlobalIFuncResolver(ifunc), SYMBOL_CONSTRUCTOR);
 	}
+	if (reader->points_to)
+		points_to_read_globals(reader, module);
 }
 
 /* LLVM's own handler would end the process. */
@@ -111,11 +117,12 @@ static LLVMModuleRef parse_bitcode(LLVMContextRef context, ByteRange bitcode)
 	return failed ? NULL : module;
 }
 
-bool read_unit(Builder *builder, const Unit *unit, const Site *sites, size_t site_count)
+bool read_unit(Builder *builder, PointsTo *points_to, const Unit *unit, const Site *sites, size_t site_count)
 {
 	g_autofree char *command = g_strndup((const char *)unit->command.data, unit->command.size);
 	g_autoptr(GHashTable) symbols = g_hash_table_new(NULL, NULL), locations = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL), files = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) variables = g_hash_table_new(NULL, NULL);
 	Reader reader = {
 		.builder = builder,
 		.context = LLVMContextCreate(),
@@ -126,11 +133,15 @@ bool read_unit(Builder *builder, const Unit *unit, const Site *sites, size_t sit
 		.locations = locations,
 		.names = names,
 		.files = files,
+		.points_to = points_to,
+		.variables = variables,
 	};
 
 	LLVMModuleRef module = parse_bitcode(reader.context, unit->bitcode);
-	if (module)
+	if (module) {
+		reader.layout = LLVMGetModuleDataLayout(module);
 		read_globals(&reader, module);
+	}
 	LLVMContextDispose(reader.context);
 	return module != NULL;
 }

@@ -5,6 +5,8 @@
 #include "builder.h"
 #include "ir.h"
 
+#include <llvm-c/Target.h>
+
 typedef struct {
 	Builder *builder;
 	LLVMContextRef context;
@@ -13,10 +15,15 @@ typedef struct {
 	size_t site_count;
 	GHashTable *symbols;		       /* by LLVMValueRef */
 	GHashTable *locations, *names, *files; /* ids by LLVMMetadataRef */
+	/* For the points-to analysis, if there is one. */
+	PointsTo *points_to;
+	LLVMTargetDataRef layout;
+	GHashTable *variables; /* by LLVMValueRef */
+	unsigned value_depth;
 } Reader;
 
 /* Adds the unit to the newest module. False if its bitcode cannot be parsed. */
-bool read_unit(Builder *builder, const Unit *unit, const Site *sites, size_t site_count);
+bool read_unit(Builder *builder, PointsTo *points_to, const Unit *unit, const Site *sites, size_t site_count);
 
 /* The symbol of a global value. NULL for any other value. */
 Symbol *read_symbol(Reader *reader, LLVMValueRef value);
