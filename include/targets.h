@@ -61,7 +61,7 @@ typedef struct {
 	Report *report;	      /* owned; NULL for findings */
 	GPtrArray *findings;  /* Finding, borrowed: those in one basic block. Empty for a report */
 	GPtrArray *tools;     /* interned names of the analysers behind `findings` */
-	GArray *states;	      /* TargetState, in reaching order. The last has steps, unless the target is not built */
+	GArray *states;	      /* TargetState, in reaching order. The last has steps, unless it is not built */
 	GArray *compared;     /* TargetFrame, innermost first: a report's frames that a crash must share */
 	GPtrArray *recursing; /* for stack exhaustion, the interned names of the functions that recurse */
 	char *digest;	      /* of all that tells it from other targets */
@@ -76,8 +76,7 @@ GPtrArray *targets_new(void);
  */
 bool targets_add_report(GPtrArray *targets, Graph *graph, Report *report, GError **error);
 
-/* Adds a target for each basic block with findings, best score first. It is an error if no finding is in the program.
- */
+/* Adds a target for each basic block with findings, best score first. It is an error if none is in the program. */
 bool targets_add_findings(GPtrArray *targets, const Graph *graph, const Findings *findings, GError **error);
 
 /* The nodes where the target's fault happens. NULL if it is not built. */

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-/* Dead ends shown for each target. --json has them all. */
+/* Lines of dead ends shown for each target. --json has them all. */
 #define MAX_DEAD_ENDS_SHOWN 20
 
 static const char *text_at(const json_t *object, const char *key)
@@ -72,20 +72,25 @@ static void add_state(GString *text, const json_t *state, bool tracked)
 
 static void add_dead_ends(GString *text, const json_t *ends)
 {
-	size_t count = json_array_size(ends);
+	size_t count = json_array_size(ends), next = 0;
 
 	g_string_append_printf(text, "  dead ends: %zu\n", count);
-	for (size_t i = 0; i < MIN(count, MAX_DEAD_ENDS_SHOWN); i++) {
-		const json_t *end = json_array_get(ends, i);
+	for (unsigned shown = 0; shown < MAX_DEAD_ENDS_SHOWN && next < count; shown++) {
+		const json_t *end = json_array_get(ends, next);
+		size_t first = next;
 
+		while (json_equal(end, json_array_get(ends, next)))
+			next++;
 		g_string_append(text, "    ");
 		add_place_of(text, end);
+		if (next - first > 1)
+			g_string_append_printf(text, " (%zu sites)", next - first);
 		if (number_at(end, "depth"))
 			g_string_append_printf(text, ", when called through probe %d", number_at(end, "depth") - 1);
 		g_string_append_c(text, '\n');
 	}
-	if (count > MAX_DEAD_ENDS_SHOWN)
-		g_string_append_printf(text, "    and %zu more, which --json lists\n", count - MAX_DEAD_ENDS_SHOWN);
+	if (next < count)
+		g_string_append_printf(text, "    and %zu more, which --json lists\n", count - next);
 }
 
 static void add_target(GString *text, const json_t *target)

@@ -65,13 +65,36 @@ static json_t *state_json(const Graph *graph, const TargetState *state)
 			 probes_json(graph, state));
 }
 
+typedef struct {
+	Frame place;
+	unsigned depth;
+} PlacedEnd;
+
+static int compare_ends(const void *a, const void *b)
+{
+	const PlacedEnd *left = a, *right = b;
+
+	if (left->place.file != right->place.file)
+		return strcmp(left->place.file, right->place.file);
+	if (left->place.line != right->place.line)
+		return (int)left->place.line - (int)right->place.line;
+	return (int)left->depth - (int)right->depth;
+}
+
 static json_t *dead_ends_json(const Graph *graph, const Target *target)
 {
 	g_autoptr(GArray) ends = dead_ends(graph, target);
+	g_autoptr(GArray) placed = g_array_new(false, false, sizeof(PlacedEnd));
 	json_t *list = json_array();
 
 	ARRAY_FOR_EACH(DeadEnd, end, ends) {
-		json_t *place = place_json(node_frame(graph, end->node));
+		PlacedEnd each = { node_frame(graph, end->node), end->depth };
+
+		g_array_append_val(placed, each);
+	}
+	g_array_sort(placed, compare_ends);
+	ARRAY_FOR_EACH(PlacedEnd, end, placed) {
+		json_t *place = place_json(end->place);
 
 		json_object_set_new(place, "depth", json_integer(end->depth));
 		json_array_append_new(list, place);

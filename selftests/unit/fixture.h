@@ -39,6 +39,14 @@ static inline Fixture fixture_build(const char *name, const char *options)
 	return fixture;
 }
 
+static inline void fixture_clear(Fixture *fixture)
+{
+	g_free(fixture->file);
+	g_strfreev(fixture->lines);
+	graph_free(fixture->graph);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fixture, fixture_clear)
+
 /* The line that ends in the comment @mark. */
 static inline unsigned fixture_line(const Fixture *fixture, const char *mark)
 {

@@ -79,14 +79,11 @@ START_TEST(only_the_compared_frames_make_dead_ends)
 }
 END_TEST
 
-static const char *const ways_back[] = {
-	"-DLOOP",   "-DLONGJMP", "-DEXCEPTION -x c++", "-DATEXIT", "-DSIGNAL",
-	"-DTHREAD", "-DFORK",	 "-DCALLBACK",	       "-DTWICE",
-};
+static const char *const ways_back[] = { "-DLOOP", "-DLONGJMP", "-DEXCEPTION -x c++", "-DCALLBACK", "-DTWICE" };
 
 START_TEST(a_detour_with_a_way_back_is_no_dead_end)
 {
-	Fixture fixture = fixture_build("recover.c", ways_back[_i]);
+	g_auto(Fixture) fixture = fixture_build("recover.c", ways_back[_i]);
 	g_autoptr(GPtrArray) targets = abort_at(&fixture, "fail@site < parse@parse < run@run");
 	g_autoptr(GArray) ends = dead_ends(fixture.graph, targets->pdata[0]);
 
@@ -97,7 +94,7 @@ END_TEST
 
 START_TEST(a_detour_with_no_way_back_is_a_dead_end)
 {
-	Fixture fixture = fixture_build("recover.c", "");
+	g_auto(Fixture) fixture = fixture_build("recover.c", "");
 	g_autoptr(GPtrArray) targets = abort_at(&fixture, "fail@site < parse@parse < run@run");
 
 	ck_assert_int_eq(dead_end_depth(&fixture, targets->pdata[0], "detour"), 0);
@@ -106,10 +103,22 @@ END_TEST
 
 START_TEST(known_callers_rule_out_more)
 {
-	Fixture fixture = fixture_build("recover.c", "-DTWICE");
+	g_auto(Fixture) fixture = fixture_build("recover.c", "-DTWICE");
 	g_autoptr(GPtrArray) targets = abort_at(&fixture, "fail@site < parse@parse < run@run < main@last");
 
 	ck_assert_int_eq(dead_end_depth(&fixture, targets->pdata[0], "detour"), 2);
+}
+END_TEST
+
+static const char *const rivals[] = { "-DATEXIT", "-DSIGNAL", "-DTHREAD", "-DSTD_THREAD -x c++", "-DFORK" };
+
+START_TEST(nothing_is_ruled_out_if_the_crash_can_come_from_the_side)
+{
+	g_auto(Fixture) fixture = fixture_build("recover.c", rivals[_i]);
+	g_autoptr(GPtrArray) targets = abort_at(&fixture, "fail@site < parse@parse < run@run");
+	g_autoptr(GArray) ends = dead_ends(fixture.graph, targets->pdata[0]);
+
+	ck_assert_uint_eq(ends->len, 0);
 }
 END_TEST
 
@@ -124,12 +133,13 @@ START_TEST(nothing_after_a_finding_is_a_dead_end)
 }
 END_TEST
 
-/* The path through the last block of each of the marked lines. */
+/* The path through the last block of each of the marked lines. Valid until the next call. */
 static Path path_through(const char *marks)
 {
 	g_auto(GStrv) list = g_strsplit(marks, " ", -1);
 	g_autofree bool *taken = g_new0(bool, figure1.graph->node_count);
-	GArray *nodes = numbers_new();
+	static NodeId nodes[16];
+	Path path = { nodes, 0 };
 
 	for (char **mark = list; *mark; mark++) {
 		NodeId node = figure1.graph->node_count - 1;
@@ -140,8 +150,8 @@ static Path path_through(const char *marks)
 	}
 	for (NodeId node = 0; node < figure1.graph->node_count; node++)
 		if (taken[node])
-			g_array_append_val(nodes, node);
-	return (Path){ (NodeId *)nodes->data, nodes->len };
+			nodes[path.count++] = node;
+	return path;
 }
 
 START_TEST(distance_follows_the_reported_stack)
@@ -201,6 +211,7 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_detour_with_a_way_back_is_no_dead_end, 0, G_N_ELEMENTS(ways_back));
 	tcase_add_test(tests, a_detour_with_no_way_back_is_a_dead_end);
 	tcase_add_test(tests, known_callers_rule_out_more);
+	tcase_add_loop_test(tests, nothing_is_ruled_out_if_the_crash_can_come_from_the_side, 0, G_N_ELEMENTS(rivals));
 	tcase_add_test(tests, nothing_after_a_finding_is_a_dead_end);
 	tcase_add_test(tests, distance_follows_the_reported_stack);
 	tcase_add_test(tests, distance_is_a_harmonic_mean_over_active_targets);

@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#ifdef STD_THREAD
+#include <thread>
+#endif
 
 static jmp_buf again;
 
@@ -81,6 +84,10 @@ int main(void)
 	pthread_create(&id, NULL, thread, NULL);
 	run();
 	pthread_join(id, NULL);
+#elif defined(STD_THREAD)
+	std::thread other(run);
+	run();
+	other.join();
 #elif defined(FORK)
 	fork();
 	run();
