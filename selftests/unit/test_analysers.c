@@ -156,6 +156,16 @@ START_TEST(the_time_limit_ends_a_tool_and_its_children)
 }
 END_TEST
 
+START_TEST(a_job_that_was_too_slow_is_not_waited_for_again)
+{
+	install("infer", "echo >>$ROOT/runs; sleep 100");
+	ck_assert(!scan("infer", "a.c", 0.5));
+	g_clear_error(&error);
+	ck_assert(!scan("infer", "a.c", 0.5));
+	ck_assert_uint_eq(count_runs("\n"), 1);
+}
+END_TEST
+
 START_TEST(infer_gets_a_compilation_database)
 {
 	install("infer", "cp compile_commands.json $ROOT/runs; mkdir results; cp $SAMPLES/infer-report.json "
@@ -202,6 +212,7 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_tool_that_fails_leaves_the_consensus, 0, G_N_ELEMENTS(failures));
 	tcase_add_test(tests, a_tool_that_fails_on_one_file_leaves_the_consensus_for_it);
 	tcase_add_test(tests, the_time_limit_ends_a_tool_and_its_children);
+	tcase_add_test(tests, a_job_that_was_too_slow_is_not_waited_for_again);
 	tcase_add_test(tests, infer_gets_a_compilation_database);
 	tcase_add_test(tests, codeql_gets_a_build_to_watch);
 	tcase_add_loop_test(tests, a_scan_that_cannot_work_says_why, 0, G_N_ELEMENTS(mistakes));

@@ -54,6 +54,7 @@ typedef struct {
 	char **environment;
 	GChecksum *inputs; /* whatever else decides the output, for the cache */
 	char *failure;	   /* why there is no output, or NULL */
+	bool too_slow;	   /* it ran for the whole of its time limit */
 } Job;
 
 struct Analyser {
@@ -86,7 +87,7 @@ void job_unit_words(Job *job, const Unit *unit);
 bool job_write_file(const Job *job, const char *name, const char *text, GError **error);
 bool job_write_json(const Job *job, const char *name, const json_t *value, GError **error);
 
-/* Takes the job's output from the cache, if it is there. */
+/* Takes the job's output from the cache, or its failure if it was too slow. false if it has to run. */
 bool job_restore(Job *job);
 void job_store(const Job *job);
 

@@ -2,12 +2,15 @@
 
 /* The default checkers look at no array index, and overflows are most of what fuzzing confirms. */
 #define BOUNDS_CHECKERS "-analyzer-checker=alpha.security.ArrayBoundV2,alpha.unix.cstring.OutOfBounds"
+/* States explored for each function. The default of 225,000 takes longer than a short campaign. */
+#define BUDGET "max-nodes=20000"
 
 static bool prepare(Job *job, G_GNUC_UNUSED const AnalyserRequest *request, G_GNUC_UNUSED GError **error)
 {
 	/* The plain plist form drops a path that goes through a header. */
 	job_command(job, job->tool->program, "--analyze", "--analyzer-output", "plist-multi-file", "-Xclang",
-		    BOUNDS_CHECKERS, CLANG_LENIENT, "-o", job->output, NULL);
+		    BOUNDS_CHECKERS, "-Xclang", "-analyzer-config", "-Xclang", BUDGET, CLANG_LENIENT, "-o", job->output,
+		    NULL);
 	job_unit_words(job, job->unit);
 	return true;
 }

@@ -5,6 +5,8 @@ static bool read_output(const Job *job, Findings *found, GError **error)
 {
 	const Analyser *analyser = job->tool->analyser;
 
+	if (job->too_slow)
+		job_store(job);
 	if (job->failure)
 		return fail(error, "%s", job->failure);
 	if (!g_file_test(job->output, G_FILE_TEST_EXISTS))

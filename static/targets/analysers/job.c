@@ -5,6 +5,10 @@
 #include <glib/gstdio.h>
 #include <pwd.h>
 
+#define OUTPUT_SUFFIX ".findings"
+/* Marks a job that would use up its time limit again in every scan. Other failures are quick, and are tried again. */
+#define TOO_SLOW_SUFFIX ".too-slow"
+
 /* sudo sets HOME and PATH to root's. */
 static const char *invoking_home(void)
 {
@@ -125,7 +129,7 @@ bool job_write_json(const Job *job, const char *name, const json_t *value, GErro
 }
 
 /* Named for all that decides the output. The tool's file stands for its version, which is slow to ask for. */
-static char *cache_path(const Job *job)
+static char *cache_path(const Job *job, const char *suffix)
 {
 	g_autofree char *folder = user_cache_folder("scans");
 	g_autoptr(GString) key = g_string_new(job->unit ? job->unit->digest : job->sources->digest);
@@ -144,13 +148,17 @@ static char *cache_path(const Job *job)
 	}
 
 	g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key->str, key->len);
-	return g_build_filename(folder, name, NULL);
+	return g_strconcat(folder, "/", name, suffix, NULL);
 }
 
 bool job_restore(Job *job)
 {
-	g_autofree char *path = cache_path(job);
+	g_autofree char *path = cache_path(job, OUTPUT_SUFFIX), *mark = cache_path(job, TOO_SLOW_SUFFIX);
 
+	if (mark && g_file_test(mark, G_FILE_TEST_IS_REGULAR)) {
+		job->failure = g_strdup_printf("over the time limit in an earlier scan; delete %s to try again", mark);
+		return true;
+	}
 	if (!path || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return false;
 	g_free(job->output);
@@ -158,12 +166,14 @@ bool job_restore(Job *job)
 	return true;
 }
 
+/* A scan that cannot be cached is only slower the next time, so nothing here is an error. */
 void job_store(const Job *job)
 {
-	g_autofree char *path = cache_path(job), *text = NULL;
-	gsize length;
+	g_autofree char *path = cache_path(job, job->too_slow ? TOO_SLOW_SUFFIX : OUTPUT_SUFFIX), *text = NULL;
+	gsize length = 0;
 
-	/* A scan that cannot be cached is only slower the next time. */
-	if (path && !g_str_equal(path, job->output) && g_file_get_contents(job->output, &text, &length, NULL))
-		g_file_set_contents(path, text, length, NULL);
+	if (!path || g_str_equal(path, job->output))
+		return;
+	if (job->too_slow || g_file_get_contents(job->output, &text, &length, NULL))
+		g_file_set_contents(path, text ?: "", length, NULL);
 }

@@ -119,6 +119,7 @@ static void watch(Worker *worker, double elapsed, double time_limit)
 			start_command(worker);
 	} else if (worker->seconds > job_limit) {
 		reap(worker);
+		job->too_slow = true;
 		release(worker, describe_timeout(job_limit));
 	}
 }
