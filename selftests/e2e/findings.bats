@@ -40,9 +40,9 @@ refused() {
 
 @test "a structured file that is cut short is refused with its name and position" {
 	samples | grep -v '\.txt$' | while read -r sample; do
-		head -c 1000 "$sample" >cut
-		run -2 ebfuzz findings cut
-		[[ $output =~ cut:[0-9]+.*cut\ short ]]
+		head -c 1000 "$sample" >part
+		run -2 ebfuzz findings part
+		[[ $output =~ part:[0-9]+.*cut\ short ]]
 	done
 }
 
