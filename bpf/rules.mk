@@ -1,0 +1,12 @@
+BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -D__x86_64__ -ffreestanding -Iinclude \
+	-idirafter /usr/include/$(shell $(CLANG) -print-multiarch 2>/dev/null || $(CC) -print-multiarch) \
+	-Wall -Wextra -Werror -Wno-unused-parameter
+
+$(B)/bpf/%.bpf.o: bpf/%.bpf.c include/tracker.h
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_CFLAGS) -c $< -o $@
+
+$(B)/bpf/%.skel.h: $(B)/bpf/%.bpf.o
+	(echo '#pragma GCC system_header' && $(BPFTOOL) gen skeleton $<) > $@
+
+$(B)/loader/loader.o: $(B)/bpf/tracker.skel.h

@@ -1,0 +1,154 @@
+/*
+ * The memory that ebfuzz shares with its runtime inside the program.
+ *
+ * ebfuzz lays out a batch of inputs and raises `requested`. The runtime runs them in turn, and stops early at a run
+ * that crashed or showed something new, whose feedback is then still in place. It answers by raising `answered`.
+ * Bytes on the control socket only wake the other side. The program can overwrite any of this, so ebfuzz checks
+ * what it reads.
+ */
+#pragma once
+
+#include "tracker.h"
+
+#include <stdint.h>
+
+/* Below 2 GiB, so that a counter is one instruction, and in a range that every sanitizer leaves to the program. */
+#define CHANNEL_ADDRESS 0x70000000UL
+
+#define CHANNEL_MAX_COUNTERS (1U << 23)
+#define CHANNEL_MAX_SITES (1U << 18)
+#define CHANNEL_PEAKS 1024U
+#define CHANNEL_MAX_INPUTS 256U
+#define CHANNEL_INPUT_BYTES (1U << 26)
+#define CHANNEL_MAX_COMPARES 16384U
+#define CHANNEL_OPERAND_BYTES 32U
+
+/* Counters are scanned this many at a time. */
+#define CHANNEL_VECTOR 32U
+
+/* The sandbox's own folder, and the current input in it. */
+#define CHANNEL_FOLDER "/run"
+#define CHANNEL_INPUT_PATH CHANNEL_FOLDER "/input"
+
+/* High, where the program's own do not reach. The runtime closes the first two once it has mapped them. */
+enum {
+	FD_CHANNEL = 900,
+	FD_EXECUTION,
+	FD_CONTROL,
+	FD_INPUT,
+	FD_RUNTIME, /* the first of the runtime's own */
+	FD_LIMIT = 1024,
+};
+
+enum {
+	MESSAGE_WAKE = 'w',
+	MESSAGE_PAGE_FAULTS = 'p', /* asks for a page-fault event; the answer carries it, if there is one */
+};
+
+typedef enum {
+	MODE_FORK,   /* a process for each run */
+	MODE_LOOP,   /* a harness is called again and again */
+	MODE_REWIND, /* one process, whose memory is put back after each run */
+} RunMode;
+
+typedef enum {
+	RUN_FINISHED,
+	RUN_LOST, /* ended at a dead end */
+	RUN_CRASHED,
+	RUN_KILLED, /* out of time or memory */
+} RunOutcome;
+
+/* What a hook calls. A peak's tag is its index times 16 plus its operands' width; a log's tag is its hook. */
+typedef enum {
+	ENTRY_LOG_INTEGERS,
+	ENTRY_LOG_BYTES,
+	ENTRY_PEAK_COMPARE, /* two peaks: how near the first operand came from below, and from above */
+	ENTRY_PEAK_VALUE,   /* two peaks: how large the value was, and how small */
+	ENTRY_PEAK_DEPTH,   /* one peak: how deep the stack was */
+	ENTRY_COUNT,
+} HookEntry;
+
+#define PEAK_TAG(index, width) ((index) * 16 + (width))
+
+/* The first peaks are the tracker's: how far the run got toward each target. */
+#define FIRST_HOOK_PEAK TRACKER_TARGETS
+
+typedef struct {
+	uint8_t peaks[CHANNEL_PEAKS];
+	uint8_t counters[CHANNEL_MAX_COUNTERS];
+} __attribute__((aligned(4096))) Feedback;
+
+/* Runs that get to a goal compete only with each other, so that many ways of getting there are kept. */
+enum {
+	TIER_ALL,
+	TIER_GOAL,
+	TIER_COUNT,
+};
+
+/* Operands of one comparison. Integers are little-endian. */
+typedef struct {
+	uint32_t hook;
+	uint8_t lengths[2];
+	uint8_t operands[2][CHANNEL_OPERAND_BYTES];
+} Compare;
+
+typedef struct {
+	uint32_t offset, length;
+} InputSlice;
+
+typedef struct {
+	uint64_t entries[ENTRY_COUNT];
+
+	/* Set by ebfuzz before the program starts. */
+	uint32_t counter_count; /* a multiple of CHANNEL_VECTOR */
+	uint32_t site_count;	/* the first counters are the targets' sites, */
+	uint32_t goal_count;	/* and the first of those are goals */
+	bool is_harness, reads_stdin, checks_leaks, has_avx2;
+
+	/* Set by ebfuzz for a batch. */
+	bool ends_lost_runs, logs_compares;
+	uint32_t mode;
+	uint32_t input_count;
+	InputSlice inputs[CHANNEL_MAX_INPUTS];
+	volatile uint32_t requested;
+
+	/* Set by the runtime. */
+	volatile uint32_t answered;
+	volatile uint32_t next_input;
+	volatile uint32_t running;
+	volatile int32_t worker; /* its pid in the sandbox */
+	volatile uint32_t reported; /* a sanitizer or the runtime has printed a crash report */
+	uint32_t outcome, has_news; /* of the last run */
+	uint32_t ignored_input;	    /* the program was about to exit, and had not touched the input */
+	uint32_t lost_runs;	    /* in this batch */
+	uint32_t unrewindable_runs; /* in this batch: run again in a fork of their own */
+	uint32_t unrewindable_call; /* the system call that last caused that */
+	uint32_t compare_count;
+	uint8_t compares_of_hook[1 << 16];
+	uint8_t compare_filter[1 << 16];
+	Compare compares[CHANNEL_MAX_COMPARES];
+	uint32_t site_hits[CHANNEL_MAX_SITES]; /* runs since ebfuzz last cleared them */
+
+	Feedback run;
+	/* The highest peaks, and for each counter a bit for each bucket that it has been in. Kept by ebfuzz. */
+	Feedback seen[TIER_COUNT];
+	uint8_t input_bytes[CHANNEL_INPUT_BYTES];
+} Channel;
+
+/* AFL's buckets: 1, 2, 3, 4-7, 8-15, 16-31, 32-127 and 128 or more hits. */
+static inline uint8_t counter_bucket(uint8_t hits)
+{
+	if (hits < 4)
+		return hits == 3 ? 4 : hits;
+	if (hits < 32)
+		return 2U << (31 - __builtin_clz(hits));
+	return hits < 128 ? 64 : 128;
+}
+
+static inline unsigned feedback_tier(const Feedback *feedback, uint32_t goal_count)
+{
+	for (uint32_t i = 0; i < goal_count; i++)
+		if (feedback->counters[i])
+			return TIER_GOAL;
+	return TIER_ALL;
+}

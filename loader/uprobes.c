@@ -1,0 +1,127 @@
+#include "uprobes.h"
+
+#include "perf.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* BPF_TRACE_UPROBE_MULTI, which libbpf 1.1 and its kernel headers lack. */
+#define ATTACH_UPROBE_MULTI 48
+
+/* Detaching waits for the kernel's grace periods, which links share if they are closed together. */
+#define DETACHING_THREADS 32
+
+/* The part of union bpf_attr that BPF_LINK_CREATE reads for that type. */
+typedef struct {
+	uint32_t program, target, attach_type, flags;
+	uint64_t path, offsets, reference_counters, cookies;
+	uint32_t count, probe_flags, pid, padding;
+} MultiLinkRequest;
+
+struct Uprobes {
+	struct bpf_program *program;
+	bool multi;
+	GArray *links; /* descriptors */
+	GThreadPool *closers;
+};
+
+static int create_multi_link(int program, const char *path, const uint64_t *offsets, const uint64_t *cookies,
+			     size_t count)
+{
+	MultiLinkRequest request = {
+		.program = program,
+		.attach_type = ATTACH_UPROBE_MULTI,
+		.path = (uintptr_t)path,
+		.offsets = (uintptr_t)offsets,
+		.cookies = (uintptr_t)cookies,
+		.count = count,
+	};
+
+	return (int)syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request));
+}
+
+/* A kernel that knows the link type gets as far as objecting that / is not a file. */
+static bool kernel_has_multi(void)
+{
+	const struct bpf_insn return_zero[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K }, { .code = BPF_JMP | BPF_EXIT } };
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = (enum bpf_attach_type)ATTACH_UPROBE_MULTI);
+	int program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", return_zero, 2, &options);
+	const uint64_t zero = 0;
+
+	if (program < 0)
+		return false;
+
+	bool known = create_multi_link(program, "/", &zero, &zero, 1) < 0 && errno == EBADF;
+	close(program);
+	return known;
+}
+
+static void close_link(gpointer link, G_GNUC_UNUSED gpointer unused)
+{
+	close(GPOINTER_TO_INT(link));
+}
+
+Uprobes *uprobes_new(struct bpf_program *program)
+{
+	Uprobes *uprobes = g_new0(Uprobes, 1);
+
+	uprobes->program = program;
+	uprobes->multi = !g_getenv("EBFUZZ_NO_UPROBE_MULTI") && kernel_has_multi();
+	uprobes->links = g_array_new(FALSE, FALSE, sizeof(int));
+	uprobes->closers = g_thread_pool_new(close_link, NULL, DETACHING_THREADS, FALSE, NULL);
+	if (uprobes->multi)
+		bpf_program__set_expected_attach_type(program, (enum bpf_attach_type)ATTACH_UPROBE_MULTI);
+	return uprobes;
+}
+
+void uprobes_free(Uprobes *uprobes)
+{
+	uprobes_detach(uprobes);
+	g_thread_pool_free(uprobes->closers, FALSE, FALSE);
+	g_array_unref(uprobes->links);
+	g_free(uprobes);
+}
+
+/* The link keeps its perf event alive, so one descriptor stands for the probe. */
+static int create_perf_link(int program, const char *path, uint64_t offset, uint64_t cookie)
+{
+	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = cookie);
+	int event = perf_open_uprobe(path, offset);
+
+	if (event < 0)
+		return -1;
+
+	int link = bpf_link_create(program, event, BPF_PERF_EVENT, &options);
+	close(event);
+	return link;
+}
+
+static bool keep_link(Uprobes *uprobes, int link, GError **error)
+{
+	if (link < 0)
+		return fail_errno(error, "cannot attach uprobes; the kernel needs CONFIG_UPROBE_EVENTS");
+	g_array_append_val(uprobes->links, link);
+	return true;
+}
+
+bool uprobes_attach(Uprobes *uprobes, const char *path, const uint64_t *offsets, const uint64_t *cookies, size_t count,
+		    GError **error)
+{
+	int program = bpf_program__fd(uprobes->program);
+
+	if (uprobes->multi)
+		return keep_link(uprobes, create_multi_link(program, path, offsets, cookies, count), error);
+	for (size_t i = 0; i < count; i++)
+		if (!keep_link(uprobes, create_perf_link(program, path, offsets[i], cookies[i]), error))
+			return false;
+	return true;
+}
+
+void uprobes_detach(Uprobes *uprobes)
+{
+	for (unsigned i = 0; i < uprobes->links->len; i++)
+		g_thread_pool_push(uprobes->closers, GINT_TO_POINTER(g_array_index(uprobes->links, int, i)), NULL);
+	g_array_set_size(uprobes->links, 0);
+}

@@ -1,0 +1,18 @@
+/* One BPF program's uprobes: a uprobe_multi link for each file, or on kernels before 6.6 a perf event for each. */
+#pragma once
+
+#include "errors.h"
+
+#include <bpf/libbpf.h>
+
+typedef struct Uprobes Uprobes;
+
+/* Call before the program is loaded. */
+Uprobes *uprobes_new(struct bpf_program *program);
+void uprobes_free(Uprobes *uprobes);
+
+bool uprobes_attach(Uprobes *uprobes, const char *path, const uint64_t *offsets, const uint64_t *cookies, size_t count,
+		    GError **error);
+
+/* Returns at once; the kernel needs a tenth of a second or more for each link. */
+void uprobes_detach(Uprobes *uprobes);

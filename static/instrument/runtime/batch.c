@@ -1,0 +1,89 @@
+/* Steps through a batch. The server and its workers take turns at this, so the position is kept in the channel. */
+#include "runtime.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+static struct tracker_execution *execution;
+static struct tracker_execution execution_at_snapshot;
+
+void batch_attach(struct tracker_execution *mapped)
+{
+	execution = mapped;
+}
+
+void batch_wake_ebfuzz(void)
+{
+	const char wake = MESSAGE_WAKE;
+
+	SYS(sendto, FD_CONTROL, &wake, 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+void batch_open(void)
+{
+	execution_at_snapshot = *execution;
+	batch_wake_ebfuzz();
+}
+
+void batch_wait(void)
+{
+	while (channel->answered == channel->requested) {
+		char wake;
+		long result = SYS(read, FD_CONTROL, &wake, 1);
+
+		if (result <= 0 && result != -EINTR)
+			process_exit(EXIT_SUCCESS);
+	}
+}
+
+InputSlice run_input(void)
+{
+	return channel->inputs[channel->next_input % CHANNEL_MAX_INPUTS];
+}
+
+static void write_input_file(void)
+{
+	InputSlice input = run_input();
+
+	SYS(pwrite64, FD_INPUT, channel->input_bytes + input.offset, input.length, 0);
+	SYS(ftruncate, FD_INPUT, input.length);
+}
+
+void run_begin(RunMode mode)
+{
+	uint32_t run = execution->run + 1;
+
+	*execution = execution_at_snapshot;
+	execution->run = run ? run : 1;
+	if (channel->ends_lost_runs)
+		execution->signal = mode == MODE_REWIND ? SIGSYS : SIGKILL;
+	if (!channel->is_harness)
+		write_input_file();
+	descriptors_seek_back();
+	hooks_begin_run();
+	memset(&channel->run, 0, offsetof(Feedback, counters) + channel->counter_count);
+	channel->reported = false;
+	channel->running = true;
+}
+
+bool run_was_lost(void)
+{
+	return execution->ended_by && execution->signal;
+}
+
+void run_end(RunOutcome outcome)
+{
+	for (unsigned i = 0; i < TRACKER_TARGETS; i++)
+		channel->run.peaks[i] = execution->reached[i] * TRACKER_STEPS + execution->toward[i];
+	if (channel->reported)
+		outcome = RUN_CRASHED;
+	channel->outcome = outcome;
+	channel->has_news = feedback_judge();
+	channel->lost_runs += outcome == RUN_LOST;
+	channel->running = false;
+	if (++channel->next_input < channel->input_count && !channel->has_news && outcome <= RUN_LOST)
+		return;
+	channel->answered = channel->requested;
+	batch_wake_ebfuzz();
+}

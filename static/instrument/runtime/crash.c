@@ -1,0 +1,82 @@
+/* Notices a sanitizer's report, and for a program that has no sanitizer prints one in the same form. */
+#include "runtime.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* As many as the sanitizers print. */
+#define MAX_FRAMES 250
+
+/* Bytes between the stack pointer and a faulting address for it to count as stack exhaustion. */
+#define STACK_REACH 65536
+
+void __sanitizer_set_death_callback(void (*callback)(void)) __attribute__((weak));
+
+static char executable[4096];
+static char signal_stack[1 << 17];
+
+static void on_death(void)
+{
+	channel->reported = true;
+}
+
+static void print_frame(int number, uintptr_t address)
+{
+	struct link_map *module = NULL;
+	Dl_info info;
+
+	if (dladdr1((void *)address, &info, (void **)&module, RTLD_DL_LINKMAP) && module)
+		dprintf(STDERR_FILENO, "    #%d 0x%lx  (%s+0x%lx)\n", number, address,
+			*module->l_name ? module->l_name : executable, address - module->l_addr);
+	else
+		dprintf(STDERR_FILENO, "    #%d 0x%lx  (<unknown module>)\n", number, address);
+}
+
+static void print_report(int signal, uintptr_t address, const greg_t *registers)
+{
+	uintptr_t pc = registers[REG_RIP];
+	bool exhausted = signal == SIGSEGV && address + STACK_REACH - registers[REG_RSP] < 2UL * STACK_REACH;
+	void *frames[MAX_FRAMES];
+	int count = backtrace(frames, MAX_FRAMES), first = 0;
+
+	dprintf(STDERR_FILENO, "\n==%d==ERROR: ebfuzz: %s on unknown address 0x%012lx\n", getpid(),
+		exhausted ? "stack-overflow" : sigabbrev_np(signal), address);
+	while (first < count && (uintptr_t)frames[first] != pc)
+		first++;
+	print_frame(0, pc);
+	/* One less than a return address is inside its call. */
+	for (int i = first + 1; i < count; i++)
+		print_frame(i - first, (uintptr_t)frames[i] - 1);
+	dprintf(STDERR_FILENO, "\n");
+}
+
+static void on_fatal_signal(int signal, siginfo_t *info, void *context)
+{
+	on_death();
+	print_report(signal, info->si_code > 0 ? (uintptr_t)info->si_addr : 0,
+		     ((ucontext_t *)context)->uc_mcontext.gregs);
+	SYS(tgkill, SYS(getpid, 0), SYS(gettid, 0), signal);
+}
+
+void crashes_catch(bool served)
+{
+	static const int fatal_signals[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP };
+	const stack_t stack = { .ss_sp = signal_stack, .ss_size = sizeof(signal_stack) };
+	void *frame;
+
+	if (__sanitizer_set_death_callback) {
+		if (served)
+			__sanitizer_set_death_callback(on_death);
+		return;
+	}
+	/* The first call loads the unwinder, which a crashing process may be unable to do. */
+	backtrace(&frame, 1);
+	SYS(readlink, "/proc/self/exe", executable, sizeof(executable) - 1);
+	SYS(sigaltstack, &stack, NULL);
+	for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
+		signal_handle(fatal_signals[i], on_fatal_signal, SA_ONSTACK | SA_RESETHAND);
+}

@@ -1,0 +1,145 @@
+/*
+ * The library that ebfuzz preloads into the program. Sanitizers intercept libc, and the program may be anywhere inside
+ * it when the runtime takes over, so the runtime makes its own system calls. They return -errno.
+ */
+#pragma once
+
+#include "channel.h"
+
+#include <signal.h>
+#include <stddef.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+#define NORETURN __attribute__((noreturn))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PAGE 4096UL
+
+#define channel ((Channel *)CHANNEL_ADDRESS)
+
+#pragma GCC visibility push(hidden)
+
+/* machine.S */
+
+long system_call(long number, long a, long b, long c, long d, long e, long f);
+extern const char system_gate[], system_call_return[], system_gate_end[];
+void signal_return(void);
+void *memcpy(void *to, const void *from, size_t length);
+void *memset(void *to, int byte, size_t length);
+
+/* Marks the snapshot point and runs `function` on the runtime's stack. Returns when that does, and at each resume. */
+void context_save(void (*function)(void));
+/* Leaves the current stack for the runtime's, runs `function`, and resumes at the snapshot point. */
+NORETURN void context_switch(void (*function)(void));
+
+#define SYS_PADDED(name, a, b, c, d, e, f, ...) \
+	system_call(name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define SYS(name, ...) SYS_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+
+/* system.c */
+
+typedef struct {
+	void *handler;
+	unsigned long flags;
+	void (*restorer)(void);
+	uint64_t mask;
+} SignalAction;
+
+/* A system call of the program's, caught before it was made. */
+typedef struct {
+	long number;
+	long arguments[6];
+} Call;
+
+void signal_handle(int signal, void (*handler)(int, siginfo_t *, void *), unsigned long flags);
+Call call_caught(const siginfo_t *info, const ucontext_t *context);
+long call_make(const Call *call);
+NORETURN void process_exit(int status);
+
+/* server.c */
+
+/* Freezes the program here as a fork server. Returns in a worker, at the start of each run. */
+void snapshot_take(void);
+/* How this worker runs. */
+RunMode worker_mode(void);
+/* Ends this worker, and has the current input run again in a plain fork. */
+NORETURN void worker_give_up(long system_call);
+
+/* late.c */
+
+/* Lets the program run on, and takes the snapshot just before it first touches the input. */
+void snapshot_take_late(void);
+
+/* batch.c */
+
+void batch_attach(struct tracker_execution *mapped);
+/* Notes the state that each run starts from. */
+void batch_open(void);
+/* Returns when there is an input to run. */
+void batch_wait(void);
+void batch_wake_ebfuzz(void);
+void run_begin(RunMode mode);
+void run_end(RunOutcome outcome);
+bool run_was_lost(void);
+InputSlice run_input(void);
+
+/* news.c */
+
+/* Counts the run's sites, and says whether it showed anything that has not been seen. */
+bool feedback_judge(void);
+
+/* descriptors.c */
+
+void descriptors_survey(void);
+int descriptors_highest(void);
+void descriptors_seek_back(void);
+/* Closes what a run opened. If it `disturbed` any that were open at the snapshot, brings those back. */
+void descriptors_restore(bool disturbed);
+/* Moves a descriptor among the runtime's own. */
+int descriptor_hide(long descriptor);
+
+/* hooks.c */
+
+void hooks_install(void);
+void hooks_begin_run(void);
+
+/* crash.c */
+
+/* Arranges that a crash prints a report, and sets `reported` if this process is `served`. */
+void crashes_catch(bool served);
+
+/* rewind.c */
+
+/* Makes a new worker rewindable. */
+bool rewind_start(void);
+NORETURN void rewind_end_run(RunOutcome outcome);
+
+/* filter.c */
+
+/* From now on, a system call whose effect might outlive a run raises SIGSYS. */
+bool filter_install(void);
+
+/* mappings.c */
+
+typedef struct {
+	uintptr_t start, end;
+} Range;
+
+/* Notes the address space at the snapshot. */
+void mappings_survey(void);
+/* Whether a page outlives a run, so that it must be put back. */
+bool mappings_keep(uintptr_t page);
+/* Carries out mmap, brk and their like in a way that can be undone, or returns false. */
+bool mappings_emulate(const Call *call, long *result);
+void mappings_restore(void);
+
+/* pages.c */
+
+/* In the server: opens its memory, where workers find the originals. */
+void pages_survey(void);
+bool pages_watch(int page_faults);
+/* Puts back each page that has been touched. False if that is impossible, or slower than a new worker. */
+bool pages_restore(void);
+
+#pragma GCC visibility pop

@@ -1,0 +1,85 @@
+/* The fork server: the program, frozen at the snapshot point. */
+#include "runtime.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+static RunMode mode;
+static uint64_t program_mask;
+
+RunMode worker_mode(void)
+{
+	return mode;
+}
+
+void worker_give_up(long system_call)
+{
+	channel->unrewindable_call = system_call;
+	channel->running = true;
+	process_exit(EXIT_FAILURE);
+}
+
+static RunOutcome outcome_of(int status)
+{
+	if (!WIFSIGNALED(status))
+		return RUN_FINISHED;
+	if (WTERMSIG(status) != SIGKILL)
+		return RUN_CRASHED;
+	return run_was_lost() ? RUN_LOST : RUN_KILLED;
+}
+
+static int wait_for_worker(long worker)
+{
+	int status = 0;
+
+	channel->worker = (int32_t)worker;
+	while (SYS(wait4, worker, &status, __WALL) == -EINTR)
+		continue;
+	channel->worker = 0;
+	/* Whatever the run left behind. The server is pid 2 of the sandbox's namespace, so this reaches nothing else. */
+	SYS(kill, -1, SIGKILL);
+	return status;
+}
+
+/* Returns in each worker. */
+static void serve(void)
+{
+	const uint64_t all_signals = ~0UL;
+	bool run_again = false;
+
+	SYS(rt_sigprocmask, SIG_SETMASK, &all_signals, &program_mask, sizeof(program_mask));
+	descriptors_survey();
+	pages_survey();
+	mappings_survey();
+	batch_open();
+	for (;;) {
+		batch_wait();
+		mode = run_again ? MODE_FORK : channel->mode;
+		run_begin(mode);
+
+		/* No exit signal, so that the worker can be waited for even if the program ignores SIGCHLD. */
+		long worker = SYS(clone, 0);
+		if (worker == 0)
+			break;
+		if (worker < 0)
+			process_exit(EXIT_FAILURE);
+
+		RunOutcome outcome = outcome_of(wait_for_worker(worker));
+		/* A rewinding worker outlives its runs. If it ended in one, rewinding may be the cause. */
+		run_again = channel->running && mode == MODE_REWIND && outcome != RUN_KILLED && !channel->reported;
+		channel->unrewindable_runs += run_again;
+		if (!channel->running)
+			batch_wake_ebfuzz();
+		else if (!run_again)
+			run_end(outcome);
+	}
+	SYS(rt_sigprocmask, SIG_SETMASK, &program_mask, NULL, sizeof(program_mask));
+	if (mode == MODE_REWIND && !rewind_start())
+		worker_give_up(SYS_perf_event_open);
+}
+
+void snapshot_take(void)
+{
+	context_save(serve);
+}

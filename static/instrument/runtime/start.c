@@ -1,0 +1,111 @@
+/* The ways into the runtime: as the first constructor, before main, and from the harness driver. */
+#include "runtime.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+/* The sandbox's init is 1. */
+#define SERVER_PID 2
+
+/* Bytes. Sanitizers and glibc serve larger blocks straight from mmap. */
+#define LARGEST_SIZE_CLASS (128UL << 10)
+
+typedef int Main(int argc, char **argv, char **environment);
+typedef int StartMain(Main *main, int argc, char **argv, void *init, void *fini, void *loader_fini, void *stack_end);
+
+EXPORTED StartMain __libc_start_main;
+EXPORTED void ebfuzz_harness_v1(int (*test_one)(const uint8_t *, size_t));
+void __msan_unpoison(const volatile void *memory, size_t size) __attribute__((weak));
+
+/* False in a replay, and in the programs that the program starts. */
+static bool served;
+static Main *program_main;
+
+/* Runs before any patched code. A process that is not served may still run such code, so it gets scratch memory. */
+__attribute__((constructor)) static void map_channel(void)
+{
+	const int access = PROT_READ | PROT_WRITE;
+
+	served = SYS(getpid, 0) == SERVER_PID && SYS(fcntl, FD_CHANNEL, F_GETFD) >= 0;
+	if (SYS(mmap, channel, sizeof(*channel), access,
+		MAP_FIXED_NOREPLACE | (served ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE),
+		served ? FD_CHANNEL : -1) != (long)channel) {
+		static const char message[] = "ebfuzz's runtime cannot map its memory at 0x70000000\n";
+
+		SYS(write, 2, message, sizeof(message) - 1);
+		process_exit(EXIT_FAILURE);
+	}
+	hooks_install();
+	if (!served)
+		return;
+	batch_attach((void *)SYS(mmap, NULL, PAGE, access, MAP_SHARED, FD_EXECUTION));
+	SYS(close_range, FD_CHANNEL, FD_EXECUTION);
+	SYS(fcntl, FD_CONTROL, F_SETFD, FD_CLOEXEC);
+	SYS(fcntl, FD_INPUT, F_SETFD, FD_CLOEXEC);
+}
+
+/* A sanitizer sets up each size class on first use, which every run would otherwise pay for. */
+static void warm_allocator(void)
+{
+	for (size_t size = 1; size < LARGEST_SIZE_CLASS; size += size / 8 + 8) {
+		void *volatile block = malloc(size);
+
+		free(block);
+	}
+}
+
+static int main_with_snapshot(int argc, char **argv, char **environment)
+{
+	warm_allocator();
+	snapshot_take_late();
+	/* A tail call, so that crash reports show the stack that the program has by itself. */
+	__attribute__((musttail)) return program_main(argc, argv, environment);
+}
+
+int __libc_start_main(Main *main, int argc, char **argv, void *init, void *fini, void *loader_fini, void *stack_end)
+{
+	StartMain *start = (StartMain *)dlsym(RTLD_NEXT, "__libc_start_main");
+
+	program_main = main;
+	crashes_catch(served);
+	return start(served && !channel->is_harness ? main_with_snapshot : main, argc, argv, init, fini, loader_fini,
+		     stack_end);
+}
+
+/* A block of exactly the input's size, so that a sanitizer sees any access past it. */
+static void call_harness(int (*test_one)(const uint8_t *, size_t))
+{
+	InputSlice input = run_input();
+	uint8_t *copy = malloc(input.length);
+
+	memcpy(copy, channel->input_bytes + input.offset, input.length);
+	if (__msan_unpoison)
+		__msan_unpoison(copy, input.length);
+	test_one(copy, input.length);
+	free(copy);
+}
+
+/* Returns only in a process that is not served, where the driver then reads its files. */
+void ebfuzz_harness_v1(int (*test_one)(const uint8_t *, size_t))
+{
+	if (!served)
+		return;
+	warm_allocator();
+	snapshot_take();
+	for (;;) {
+		call_harness(test_one);
+		if (worker_mode() == MODE_REWIND)
+			rewind_end_run(RUN_FINISHED);
+		if (worker_mode() == MODE_FORK && channel->checks_leaks)
+			exit(EXIT_SUCCESS);
+		if (worker_mode() == MODE_FORK)
+			process_exit(EXIT_SUCCESS);
+		run_end(RUN_FINISHED);
+		batch_wait();
+		if (channel->mode != MODE_LOOP)
+			process_exit(EXIT_SUCCESS);
+		run_begin(MODE_LOOP);
+	}
+}
