@@ -91,12 +91,12 @@ int on_probe(struct pt_regs *registers)
 		return 0;
 
 	bool was_hopeless = hit.execution->ended_by;
-	if (!was_hopeless && hit.execution->run)
-		tables.hits[cookie % TRACKER_EVENTS]++;
 	bpf_probe_read_user(&hit.frame.caller, sizeof(hit.frame.caller), (const void *)hit.frame.self);
 	bpf_loop(cookie >> 32, apply_event, &hit, 0);
 
 	__u32 signal = hit.execution->signal;
+	if (!hit.execution->ended_by && hit.execution->run)
+		tables.hits[cookie % TRACKER_EVENTS]++;
 	if (!was_hopeless && hit.execution->ended_by && signal)
 		bpf_send_signal(signal == SIGSYS ? SIGSYS : SIGKILL);
 	return 0;

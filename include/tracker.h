@@ -33,7 +33,7 @@ struct tracker_state {
 	__u8 target;
 	__u8 order; /* among its target's states */
 	__u8 steps;
-	__u8 is_last;
+	__u8 unused;
 };
 
 struct tracker_plan {
@@ -135,7 +135,7 @@ static inline bool tracker_apply(const struct tracker_plan *plan, struct tracker
 struct tracker_tables {
 	struct tracker_plan plan;
 	struct tracker_event events[TRACKER_EVENTS];
-	__u32 hits[TRACKER_EVENTS]; /* of each probe, at its first event, in runs that were not yet hopeless */
+	__u32 hits[TRACKER_EVENTS]; /* of each probe, at its first event, that left their run some hope */
 	__u32 dropped;		    /* tasks that could not be followed, for lack of memory */
 };
 

@@ -103,22 +103,21 @@ static void on_sigsys(__attribute__((unused)) int signal, siginfo_t *info, void 
 static int ask_for_page_faults(void)
 {
 	char message = MESSAGE_PAGE_FAULTS;
-	struct {
-		struct cmsghdr header;
-		int descriptor;
-	} rights = { .descriptor = -1 };
+	_Alignas(struct cmsghdr) char rights[CMSG_SPACE(sizeof(int))] = { 0 };
+	int descriptor;
 	struct iovec data = { &message, 1 };
 	long received;
 
 	SYS(write, FD_CONTROL, &message, 1);
 	do {
 		struct msghdr answer = {
-			.msg_iov = &data, .msg_iovlen = 1, .msg_control = &rights, .msg_controllen = sizeof(rights)
+			.msg_iov = &data, .msg_iovlen = 1, .msg_control = rights, .msg_controllen = sizeof(rights)
 		};
 
 		received = SYS(recvmsg, FD_CONTROL, &answer);
 	} while (received == -EINTR || (received == 1 && message != MESSAGE_PAGE_FAULTS));
-	return rights.descriptor;
+	memcpy(&descriptor, rights + CMSG_LEN(0), sizeof(descriptor));
+	return descriptor ? descriptor : -1;
 }
 
 bool rewind_start(void)

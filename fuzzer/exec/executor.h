@@ -1,0 +1,60 @@
+/* Runs batches of inputs on one patched copy of the program, by forking, looping or rewinding. */
+#pragma once
+
+#include "input.h"
+#include "instrumentation.h"
+#include "launch.h"
+
+typedef struct Executor Executor;
+
+Executor *executor_new(const Launch *launch, GError **error);
+void executor_free(Executor *executor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Executor, executor_free)
+
+/* Starts the program up to its snapshot, in place of any earlier start. Borrows what `instrumentation` points to. */
+bool executor_start(Executor *executor, const Instrumentation *instrumentation, GError **error);
+
+/* The last run's feedback and comparisons are here. At first the counters are those of the program's start-up. */
+Channel *executor_channel(const Executor *executor);
+const struct tracker_execution *executor_execution(const Executor *executor);
+struct tracker_tables *executor_tables(const Executor *executor);
+
+/* Room for the batch's next input, or NULL if the batch is too full. */
+uint8_t *executor_reserve(Executor *executor, size_t capacity);
+/* Adds what was written there. */
+void executor_commit(Executor *executor, size_t length);
+
+/* Inputs that have been added and not yet run. */
+unsigned executor_pending(const Executor *executor);
+void executor_discard(Executor *executor);
+
+typedef struct {
+	RunMode mode;
+	double timeout; /* processor seconds for one run */
+	bool ends_lost_runs, logs_compares;
+} RunOptions;
+
+/* Of the runs in one call, and of the last of them. */
+typedef struct {
+	unsigned runs, lost_runs, unrewindable_runs;
+	RunOutcome outcome;
+	bool has_news;
+	Input input; /* valid until the next input is added */
+} RunResult;
+
+/*
+ * Runs pending inputs until one crashes, is killed or shows news, or none is left. Those are results; false means that
+ * ebfuzz itself failed.
+ */
+bool executor_run(Executor *executor, const RunOptions *options, RunResult *result, GError **error);
+
+/* Runs this input alone. None may be pending. */
+bool executor_run_one(Executor *executor, Input input, const RunOptions *options, RunResult *result, GError **error);
+
+/* What the last run wrote to standard error. */
+GString *executor_output(const Executor *executor);
+
+/* Grows with the program's work, by about 1 for each second. See watchdog_work(). */
+double executor_work(const Executor *executor);
+
+const char *run_mode_name(RunMode mode);

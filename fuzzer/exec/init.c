@@ -1,0 +1,134 @@
+#include "init.h"
+
+#include "channel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <net/if.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysinfo.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Bytes. The usual default, which decides whether deep recursion crashes. */
+#define STACK_LIMIT (8UL << 20)
+
+/* Bytes. Above any input. */
+#define FILE_SIZE_LIMIT (256UL << 20)
+
+/* The kernel counts the user's processes everywhere, so this is on top of all that the machine has. */
+#define EXTRA_PROCESSES 1024
+
+static G_GNUC_NORETURN void give_up(const InitPlan *plan, const char *action, const char *object)
+{
+	InitFailure failure = { .cause = errno };
+
+	g_strlcpy(failure.action, action, sizeof(failure.action));
+	g_strlcpy(failure.object, object, sizeof(failure.object));
+	send(plan->socket, &failure, sizeof(failure), MSG_NOSIGNAL);
+	_exit(EXIT_FAILURE);
+}
+
+static void set_limit(int resource, rlim_t value)
+{
+	struct rlimit limit;
+
+	getrlimit(resource, &limit);
+	limit.rlim_cur = limit.rlim_max = MIN(value, limit.rlim_max);
+	setrlimit(resource, &limit);
+}
+
+static void set_limits(const Launch *launch)
+{
+	struct sysinfo machine = { 0 };
+
+	sysinfo(&machine);
+	set_limit(RLIMIT_CORE, 0);
+	set_limit(RLIMIT_STACK, STACK_LIMIT);
+	set_limit(RLIMIT_FSIZE, FILE_SIZE_LIMIT);
+	set_limit(RLIMIT_NOFILE, FD_LIMIT);
+	set_limit(RLIMIT_NPROC, machine.procs + EXTRA_PROCESSES);
+	if (!launch->has_shadow)
+		set_limit(RLIMIT_DATA, launch->config->program.memory + 2 * sizeof(Channel));
+}
+
+static void reset_signals(void)
+{
+	sigset_t none;
+
+	for (int number = 1; number < NSIG; number++)
+		signal(number, SIG_DFL);
+	/* A write past the limit should fail, not look like a crash. */
+	signal(SIGXFSZ, SIG_IGN);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+/* glibc's wrappers would wait for the threads of the process that this one was cloned from. */
+static bool become(User user)
+{
+	return syscall(SYS_setgroups, 0, NULL) == 0 && syscall(SYS_setresgid, user.gid, user.gid, user.gid) == 0 &&
+	       syscall(SYS_setresuid, user.uid, user.uid, user.uid) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
+}
+
+static G_GNUC_NORETURN void start_program(const InitPlan *plan)
+{
+	const Launch *launch = plan->launch;
+
+	close_range(0, ~0U, CLOSE_RANGE_CLOEXEC);
+	for (unsigned i = 0; i < plan->redirection_count; i++)
+		if (dup2(plan->redirections[i].from, plan->redirections[i].to) < 0)
+			give_up(plan, "pass descriptors to", launch->argv[0]);
+	set_limits(launch);
+	reset_signals();
+	umask(022);
+	/* Fixed addresses make runs repeatable, and huge pages would hide writes from rewinding. */
+	personality(ADDR_NO_RANDOMIZE);
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+	if (!become(launch->user))
+		give_up(plan, "change user for", launch->argv[0]);
+	if (chdir(launch->config->program.cwd) != 0)
+		give_up(plan, "enter", launch->config->program.cwd);
+	execve(launch->program->executable, launch->argv, plan->environment);
+	give_up(plan, "run", launch->program->executable);
+}
+
+/* The namespace's own, for a program that talks to itself. */
+static void raise_loopback(void)
+{
+	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+
+	ioctl(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), SIOCSIFFLAGS, &request);
+}
+
+void init_main(const InitPlan *plan)
+{
+	const char *failed;
+	char go;
+	int status;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	setsid();
+	if ((failed = mounts_apply(plan->mounts, plan->folder)))
+		give_up(plan, "mount", failed);
+	raise_loopback();
+	if (read(plan->socket, &go, 1) != 1)
+		_exit(EXIT_FAILURE);
+
+	pid_t program = (pid_t)syscall(SYS_fork);
+	if (program < 0)
+		give_up(plan, "fork", plan->launch->argv[0]);
+	if (program == 0)
+		start_program(plan);
+	close_range(0, ~0U, 0);
+	while (wait(&status) != program)
+		continue;
+	_exit(WIFSIGNALED(status) ? INIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status));
+}

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* An input that someone else owns. */
+typedef struct {
+	const uint8_t *bytes;
+	size_t length;
+} Input;
+
+static inline Input input_of(GBytes *bytes)
+{
+	static const uint8_t nothing[1];
+	size_t length;
+	const uint8_t *data = g_bytes_get_data(bytes, &length);
+
+	return (Input){ data ? data : nothing, length };
+}

@@ -1,0 +1,73 @@
+#include "instrumentation.h"
+
+#include "patch.h"
+#include "user.h"
+
+#include <sys/stat.h>
+
+static bool write_copies(const Instrumentation *instrumentation, const char *folder, GError **error)
+{
+	g_autoptr(Patch) patch = patch_new(instrumentation->graph, folder, error);
+	const GArray *probes = instrumentation->tracking->probes;
+
+	if (!patch)
+		return false;
+	for (uint32_t i = 0; i < instrumentation->counter_count; i++)
+		patch_counter(patch, instrumentation->counted[i], CHANNEL_ADDRESS + offsetof(Channel, run.counters) + i);
+	for (unsigned i = 0; i < instrumentation->hooks->len; i++) {
+		LiveHook hook = g_array_index(instrumentation->hooks, LiveHook, i);
+
+		patch_hook(patch, hook.hook, CHANNEL_ADDRESS + offsetof(Channel, entries) + hook.entry * sizeof(uint64_t),
+			   hook.tag);
+	}
+	for (unsigned i = 0; i < probes->len; i++)
+		patch_probe(patch, g_array_index(probes, NodeProbe, i).node);
+	return true;
+}
+
+static bool attach_module(const Instrumentation *instrumentation, uint32_t module, const char *folder, Loader *loader,
+			  GError **error)
+{
+	const Graph *graph = instrumentation->graph;
+	const GArray *node_probes = instrumentation->tracking->probes;
+	g_autofree char *path = g_strdup_printf("%s/%u", folder, module);
+	g_autoptr(GArray) probes = g_array_new(FALSE, FALSE, sizeof(Probe));
+
+	for (unsigned i = 0; i < node_probes->len; i++) {
+		NodeProbe node = g_array_index(node_probes, NodeProbe, i);
+
+		SPAN_FOR_EACH (slot, graph->nodes[node.node].slots) {
+			Probe probe = { graph->slots[slot].offset, node.first_event, node.event_count };
+
+			if (graph->slots[slot].module == module)
+				g_array_append_val(probes, probe);
+		}
+	}
+	if (chmod(path, 0755) != 0)
+		return fail_errno(error, "cannot make the copy of %s executable",
+				  graph_string(graph, graph->modules[module].path));
+	return loader_attach(loader, path, (const Probe *)probes->data, probes->len, error);
+}
+
+bool instrumentation_apply(const Instrumentation *instrumentation, const char *folder, Loader *loader, GError **error)
+{
+	const Tracking *tracking = instrumentation->tracking;
+	struct tracker_tables *tables = loader_tables(loader);
+
+	if (instrumentation->counter_count > CHANNEL_MAX_COUNTERS || instrumentation->site_count > CHANNEL_MAX_SITES)
+		return fail(error, "the program needs %u counters and %u sites, over the limits of %u and %u; build less of "
+			    "it with ebfuzz-cc, or name fewer targets",
+			    instrumentation->counter_count, instrumentation->site_count, CHANNEL_MAX_COUNTERS, CHANNEL_MAX_SITES);
+
+	loader_reset(loader);
+	tables->plan = tracking->plan;
+	for (unsigned i = 0; i < tracking->events->len; i++)
+		tables->events[i] = g_array_index(tracking->events, struct tracker_event, i);
+
+	user_file_rights_raise();
+	bool applied = write_copies(instrumentation, folder, error);
+	for (uint32_t i = 0; applied && i < instrumentation->graph->module_count; i++)
+		applied = attach_module(instrumentation, i, folder, loader, error);
+	user_file_rights_drop();
+	return applied;
+}

@@ -1,0 +1,24 @@
+/* What is brought to life in one private copy of the program. */
+#pragma once
+
+#include "channel.h"
+#include "loader/loader.h"
+#include "tracking.h"
+
+typedef struct {
+	HookId hook;
+	HookEntry entry;
+	uint32_t tag;
+} LiveHook;
+
+/* All borrowed. */
+typedef struct {
+	const Graph *graph;
+	const NodeId *counted; /* counter i counts this node */
+	uint32_t counter_count, site_count, goal_count;
+	const GArray *hooks; /* LiveHook */
+	const Tracking *tracking;
+} Instrumentation;
+
+/* Writes the patched copies into `folder`, and attaches the tracker to them in place of whatever it was attached to. */
+bool instrumentation_apply(const Instrumentation *instrumentation, const char *folder, Loader *loader, GError **error);

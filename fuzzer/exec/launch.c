@@ -1,0 +1,196 @@
+#include "launch.h"
+
+#include "channel.h"
+
+static const struct {
+	const char *variable;
+	uint32_t flag;
+} sanitizers[] = {
+	{ "ASAN_OPTIONS", GRAPH_ASAN }, { "LSAN_OPTIONS", GRAPH_LSAN },	  { "MSAN_OPTIONS", GRAPH_MSAN },
+	{ "TSAN_OPTIONS", GRAPH_TSAN }, { "UBSAN_OPTIONS", GRAPH_UBSAN },
+};
+
+/* ebfuzz must be able to read every report, whatever the user's options say. It symbolises them itself. */
+#define READABLE_REPORTS "log_path=stderr:color=never:symbolize=0:strip_path_prefix='':abort_on_error=0"
+
+/* What only makes a report longer, or catches faults that no target names. */
+#define CHEAP_RUNS "print_legend=0:detect_odr_violation=0:allocator_release_to_os_interval_ms=-1:verify_asan_link_order=0"
+
+/* Megabytes. A small quarantine keeps a harness's heap in the processor's cache. */
+#define FUZZING_QUARANTINE 4
+
+static char *with_input(const char *word, const char *path)
+{
+	g_auto(GStrv) parts = g_strsplit(word, "@@", -1);
+
+	return g_strjoinv(path, parts);
+}
+
+static void note_hunted(Launch *launch, const Target *target)
+{
+	if (target->report)
+		launch->hunted |= 1U << target->report->kind;
+	for (unsigned i = 0; i < target->findings->len; i++)
+		launch->hunted |= ((const Finding *)target->findings->pdata[i])->kinds & ~(1U << FAULT_LEAK);
+	/* Harmless undefined behaviour is common, and stopping at it would hide the faults behind it. */
+	launch->stops_at_undefined |= !target->report || target->report->kind == FAULT_UNDEFINED;
+}
+
+static bool hunts_only_leaks(const GPtrArray *targets)
+{
+	for (unsigned i = 0; i < targets->len; i++) {
+		const Target *target = targets->pdata[i];
+
+		for (unsigned j = 0; j < target->findings->len; j++)
+			if (((const Finding *)target->findings->pdata[j])->kinds != 1U << FAULT_LEAK)
+				return false;
+		if (target->report)
+			return false;
+	}
+	return true;
+}
+
+Launch *launch_new(const Aim *aim, GError **error)
+{
+	g_autoptr(Launch) launch = g_new0(Launch, 1);
+	uint32_t flags = aim->graph->flags;
+
+	launch->config = aim->config;
+	launch->program = aim->program;
+	if (!user_for_program(aim->config->program.user, &launch->user, error))
+		return NULL;
+
+	launch->argv = g_strdupv(aim->config->program.command);
+	launch->reads_stdin = true;
+	for (char **word = launch->argv + 1; *word; word++) {
+		g_autofree char *plain = *word;
+
+		launch->reads_stdin &= !strstr(plain, "@@");
+		*word = with_input(plain, CHANNEL_INPUT_PATH);
+	}
+	launch->is_harness = flags & GRAPH_HARNESS;
+	launch->has_shadow = flags & (GRAPH_ASAN | GRAPH_LSAN | GRAPH_MSAN | GRAPH_TSAN);
+	launch->has_sanitizer = launch->has_shadow || flags & GRAPH_UBSAN;
+	for (unsigned i = 0; i < aim->targets->len; i++)
+		note_hunted(launch, aim->targets->pdata[i]);
+	/* A leak check takes milliseconds, too long to add to every run for a few findings among many. */
+	if (hunts_only_leaks(aim->targets))
+		launch->hunted |= 1U << FAULT_LEAK;
+	launch->sanitizers = flags;
+	return g_steal_pointer(&launch);
+}
+
+void launch_free(Launch *launch)
+{
+	g_strfreev(launch->argv);
+	g_free(launch);
+}
+
+static char **with_setting(char **environment, const char *setting)
+{
+	g_auto(GStrv) parts = g_strsplit(setting, "=", 2);
+
+	return g_environ_setenv(environment, parts[0], parts[1] ? parts[1] : "", TRUE);
+}
+
+static char **with_program_settings(char **environment, const Launch *launch)
+{
+	for (char **setting = launch->config->program.env; *setting; setting++)
+		environment = with_setting(environment, *setting);
+	for (unsigned i = 0; i < launch->program->environment->len; i++)
+		environment = with_setting(environment, launch->program->environment->pdata[i]);
+	return environment;
+}
+
+/* Later options win: ebfuzz's defaults, the user's, what the targets need, then `last`. */
+static char *sanitizer_options(const Launch *launch, size_t sanitizer, const char *users, const char *last)
+{
+	GString *options = g_string_new("handle_abort=1:handle_sigill=1:handle_sigtrap=1");
+	bool hunts_exhaustion = launch_hunts(launch, FAULT_OUT_OF_MEMORY);
+
+	/* Sanitizers in one program share these options, and UBSan's would override what the user gave the other. */
+	if (sanitizers[sanitizer].flag == GRAPH_UBSAN && launch->has_shadow)
+		g_string_truncate(options, 0);
+	else
+		g_string_append_printf(options, ":allocator_may_return_null=1:max_allocation_size_mb=%" G_GUINT64_FORMAT,
+				       MAX(launch->config->program.memory >> 20, 1));
+	if (users && *users)
+		g_string_append_printf(options, ":%s", users);
+	if (hunts_exhaustion)
+		g_string_append(options, ":allocator_may_return_null=0");
+	if (sanitizers[sanitizer].flag == GRAPH_UBSAN)
+		g_string_append_printf(options, ":print_stacktrace=1:halt_on_error=%d",
+				       launch->stops_at_undefined || !launch->has_shadow);
+	else
+		g_string_append_printf(options, ":halt_on_error=1:detect_leaks=%d", launch_hunts(launch, FAULT_LEAK));
+	if (*last)
+		g_string_append_printf(options, ":%s", last);
+	return g_string_free(g_string_erase(options, 0, options->str[0] == ':'), FALSE);
+}
+
+static char **with_sanitizer_options(char **environment, const Launch *launch, const char *last)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(sanitizers); i++) {
+		const char *variable = sanitizers[i].variable;
+		bool is_part_of_asan = sanitizers[i].flag == GRAPH_LSAN && launch->sanitizers & GRAPH_ASAN;
+
+		if (!(launch->sanitizers & sanitizers[i].flag) || is_part_of_asan)
+			continue;
+
+		g_autofree char *options = sanitizer_options(launch, i, g_environ_getenv(environment, variable), last);
+		environment = g_environ_setenv(environment, variable, options, TRUE);
+	}
+	return environment;
+}
+
+static char *fuzzing_options(const Launch *launch)
+{
+	/* LeakSanitizer ignores a block that has no stack. */
+	return g_strdup_printf(READABLE_REPORTS ":" CHEAP_RUNS ":quarantine_size_mb=%d%s%s", FUZZING_QUARANTINE,
+			       launch_hunts(launch, FAULT_LEAK) ? "" : ":malloc_context_size=0",
+			       launch_hunts(launch, FAULT_USE_AFTER_SCOPE) ? "" : ":detect_stack_use_after_return=0");
+}
+
+char **launch_environment(const Launch *launch, Purpose purpose)
+{
+	g_autofree char *last = purpose == PURPOSE_FUZZ ? fuzzing_options(launch) : g_strdup(READABLE_REPORTS);
+	char **environment = with_sanitizer_options(with_program_settings(g_get_environ(), launch), launch, last);
+
+	environment = g_environ_setenv(environment, "PWD", launch->config->program.cwd, TRUE);
+	environment = g_environ_setenv(environment, "TMPDIR", "/tmp", TRUE);
+	if (purpose == PURPOSE_REPLAY && launch->has_sanitizer)
+		return environment;
+
+	g_autofree char *preload =
+		g_strjoin(":", CHANNEL_FOLDER "/" RUNTIME_NAME, g_environ_getenv(environment, "LD_PRELOAD"), NULL);
+	return g_environ_setenv(environment, "LD_PRELOAD", preload, TRUE);
+}
+
+static void append_word(GString *command, const char *word)
+{
+	bool is_plain = *word && !word[strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+=:,./@%")];
+	g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
+
+	g_string_append_printf(command, " %s", quoted);
+}
+
+char *launch_shell_command(const Launch *launch, const char *input_path)
+{
+	g_auto(GStrv) settings = with_sanitizer_options(with_program_settings(NULL, launch), launch, "");
+	GString *command = g_string_new("cd");
+
+	append_word(command, launch->config->program.cwd);
+	g_string_append(command, settings ? " && env" : " &&");
+	for (char **setting = settings; setting && *setting; setting++)
+		append_word(command, *setting);
+	for (char **word = launch->config->program.command; *word; word++) {
+		g_autofree char *filled = with_input(*word, input_path);
+
+		append_word(command, filled);
+	}
+	if (launch->reads_stdin) {
+		g_string_append(command, " <");
+		append_word(command, input_path);
+	}
+	return g_string_free(command, FALSE);
+}

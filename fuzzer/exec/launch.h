@@ -1,0 +1,39 @@
+/* How the program is started: its arguments, its user and its sanitizers' options. */
+#pragma once
+
+#include "fuzzer/cli/aim.h"
+#include "user.h"
+
+#define RUNTIME_NAME "ebfuzz-runtime.so"
+
+typedef struct {
+	const Config *config;
+	const Program *program;
+	User user;
+	char **argv; /* with the input's path for @@ */
+	bool reads_stdin, is_harness;
+	uint32_t sanitizers; /* GraphFlags */
+	bool has_sanitizer;
+	bool has_shadow; /* its sanitizer reserves terabytes, so no rlimit can bound its memory */
+	uint32_t hunted; /* 1 << FaultKind for each kind that a target names */
+	bool stops_at_undefined;
+} Launch;
+
+Launch *launch_new(const Aim *aim, GError **error);
+void launch_free(Launch *launch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Launch, launch_free)
+
+static inline bool launch_hunts(const Launch *launch, FaultKind kind)
+{
+	return launch->hunted & 1U << kind;
+}
+
+typedef enum {
+	PURPOSE_FUZZ,	/* with the runtime, and cheap reports */
+	PURPOSE_REPLAY, /* with full reports, and the runtime only if nothing else would print one */
+} Purpose;
+
+char **launch_environment(const Launch *launch, Purpose purpose);
+
+/* A shell command that runs the program on a file as a replay does, without ebfuzz. */
+char *launch_shell_command(const Launch *launch, const char *input_path);

@@ -1,0 +1,304 @@
+#include "sandbox.h"
+
+#include "channel.h"
+#include "init.h"
+#include "runtime_image.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/sched.h>
+#include <stdio.h>
+#include <sys/mount.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Bytes of standard error that are read. A sanitizer's report is far shorter, and comes last. */
+#define OUTPUT_LIMIT (1 << 20)
+
+/* Files in the sandbox's tmpfs, whose size does not count them. */
+#define INODE_LIMIT "65536"
+
+struct Sandbox {
+	const Launch *launch;
+	int folder, input, input_reader, output, null;
+	char *folder_path, *copies_path;
+	pid_t pid;
+	int pidfd, socket;
+	DIR *processes; /* its /proc */
+};
+
+/* Root's file rights, until the end of the scope. */
+typedef struct {
+} RootRights;
+
+static RootRights root_rights(void)
+{
+	user_file_rights_raise();
+	return (RootRights){};
+}
+
+static void root_rights_end(G_GNUC_UNUSED RootRights *rights)
+{
+	user_file_rights_drop();
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RootRights, root_rights_end)
+
+static bool fail_without_root(GError **error, const char *what)
+{
+	if (errno == EPERM)
+		return fail(error, "no permission to %s for the sandbox; %s", what,
+			    geteuid() ? "run ebfuzz with sudo" : "in a container, start it with --privileged");
+	return fail_errno(error, "cannot %s for the sandbox", what);
+}
+
+static int mount_tmpfs(uint64_t size)
+{
+	g_autofree char *size_text = g_strdup_printf("%" G_GUINT64_FORMAT, size);
+	int context = fsopen("tmpfs", FSOPEN_CLOEXEC), folder = -1;
+
+	if (context < 0)
+		return -1;
+	if (fsconfig(context, FSCONFIG_SET_STRING, "size", size_text, 0) == 0 &&
+	    fsconfig(context, FSCONFIG_SET_STRING, "nr_inodes", INODE_LIMIT, 0) == 0 &&
+	    fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0)
+		folder = fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOATIME);
+	close(context);
+	return folder;
+}
+
+static int create_file(const Sandbox *sandbox, const char *name, mode_t mode)
+{
+	int file = openat(sandbox->folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+
+	return file < 0 || fchmod(file, mode) != 0 ? -1 : file;
+}
+
+static bool create_files(Sandbox *sandbox)
+{
+	const char *input_name = strrchr(CHANNEL_INPUT_PATH, '/') + 1;
+	Input runtime = runtime_image();
+	int runtime_file = create_file(sandbox, RUNTIME_NAME, 0755);
+	bool written = write(runtime_file, runtime.bytes, runtime.length) == (ssize_t)runtime.length;
+
+	close(runtime_file);
+	/* The folder is sticky and the input is root's, so the program can change the file and not remove it. */
+	sandbox->input = create_file(sandbox, input_name, 0666);
+	sandbox->input_reader = openat(sandbox->folder, input_name, O_RDONLY | O_CLOEXEC);
+	sandbox->output = create_file(sandbox, "output", 0666);
+	sandbox->null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	return written && sandbox->input >= 0 && sandbox->input_reader >= 0 && sandbox->output >= 0 && sandbox->null >= 0 &&
+	       mkdirat(sandbox->folder, PRIVATE_FOLDER, 0700) == 0;
+}
+
+static uint64_t size_of_modules(const Program *program)
+{
+	uint64_t size = 0;
+	struct stat file;
+
+	for (unsigned i = 0; i < program->modules->len; i++)
+		size += stat(program->modules->pdata[i], &file) == 0 ? file.st_size : 0;
+	return size;
+}
+
+Sandbox *sandbox_new(const Launch *launch, GError **error)
+{
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
+	g_autoptr(Sandbox) sandbox = g_new(Sandbox, 1);
+
+	*sandbox = (Sandbox){
+		.launch = launch,
+		.folder = mount_tmpfs(launch->config->program.memory + size_of_modules(launch->program)),
+		.input = -1, .input_reader = -1, .output = -1, .null = -1, .pidfd = -1, .socket = -1,
+	};
+	if (sandbox->folder < 0 || !create_files(sandbox)) {
+		fail_without_root(error, "make a tmpfs");
+		return NULL;
+	}
+	sandbox->folder_path = g_strdup_printf("/proc/self/fd/%d", sandbox->folder);
+	sandbox->copies_path = g_build_filename(sandbox->folder_path, PRIVATE_FOLDER, NULL);
+	return g_steal_pointer(&sandbox);
+}
+
+void sandbox_free(Sandbox *sandbox)
+{
+	const int descriptors[] = { sandbox->folder, sandbox->input, sandbox->input_reader, sandbox->output,
+				    sandbox->null,   sandbox->pidfd, sandbox->socket };
+
+	/* The kernel ends a pid namespace with its init. */
+	if (sandbox->pid > 0) {
+		kill(sandbox->pid, SIGKILL);
+		TEMP_FAILURE_RETRY(waitpid(sandbox->pid, NULL, 0));
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(descriptors); i++)
+		if (descriptors[i] >= 0)
+			close(descriptors[i]);
+	g_clear_pointer(&sandbox->processes, closedir);
+	g_free(sandbox->folder_path);
+	g_free(sandbox->copies_path);
+	g_free(sandbox);
+}
+
+const char *sandbox_copies_folder(const Sandbox *sandbox)
+{
+	return sandbox->copies_path;
+}
+
+bool sandbox_write_input(Sandbox *sandbox, Input input, GError **error)
+{
+	if (pwrite(sandbox->input, input.bytes, input.length, 0) != (ssize_t)input.length)
+		return fail_errno(error, "cannot write an input into the sandbox");
+	return true;
+}
+
+static void redirect(InitPlan *plan, int from, int to)
+{
+	plan->redirections[plan->redirection_count++] = (Redirection){ from, to };
+}
+
+static void plan_descriptors(InitPlan *plan, const Sandbox *sandbox, const RuntimeDescriptors *runtime)
+{
+	redirect(plan, sandbox->launch->reads_stdin ? sandbox->input_reader : sandbox->null, STDIN_FILENO);
+	redirect(plan, sandbox->null, STDOUT_FILENO);
+	redirect(plan, sandbox->output, STDERR_FILENO);
+	if (!runtime)
+		return;
+	redirect(plan, runtime->channel, FD_CHANNEL);
+	redirect(plan, runtime->execution, FD_EXECUTION);
+	redirect(plan, runtime->control, FD_CONTROL);
+	redirect(plan, sandbox->input, FD_INPUT);
+}
+
+bool sandbox_prepare(Sandbox *sandbox, const RuntimeDescriptors *runtime, GError **error)
+{
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
+	g_auto(GStrv) environment = launch_environment(sandbox->launch, runtime ? PURPOSE_FUZZ : PURPOSE_REPLAY);
+	int sockets[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
+		return fail_errno(error, "cannot make a socket for the sandbox");
+	sandbox->socket = sockets[0];
+
+	Mounts *mounts = mounts_new(sandbox->launch, sandbox->folder_path, runtime != NULL, error);
+	if (!mounts) {
+		close(sockets[1]);
+		return false;
+	}
+
+	InitPlan plan = { sandbox->launch, mounts, environment, sandbox->folder, sockets[1], { { 0 } }, 0 };
+	struct clone_args request = {
+		.flags = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_PIDFD,
+		.pidfd = (uintptr_t)&sandbox->pidfd,
+		.exit_signal = SIGCHLD,
+	};
+	plan_descriptors(&plan, sandbox, runtime);
+	sandbox->pid = (pid_t)syscall(SYS_clone3, &request, sizeof(request));
+	if (sandbox->pid == 0) {
+		close(sockets[0]);
+		init_main(&plan);
+	}
+
+	bool cloned = sandbox->pid > 0 || fail_without_root(error, "make namespaces");
+	close(sockets[1]);
+	mounts_free(mounts);
+	return cloned;
+}
+
+pid_t sandbox_pid(const Sandbox *sandbox)
+{
+	return sandbox->pid;
+}
+
+int sandbox_pidfd(const Sandbox *sandbox)
+{
+	return sandbox->pidfd;
+}
+
+bool sandbox_release(Sandbox *sandbox, GError **error)
+{
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
+	g_autofree char *processes = g_strdup_printf("/proc/%d/root/proc", sandbox->pid);
+	InitFailure failure;
+	ssize_t received;
+
+	send(sandbox->socket, "", 1, MSG_NOSIGNAL);
+	/* If init failed before it read that byte, a reset comes ahead of its message. */
+	while ((received = recv(sandbox->socket, &failure, sizeof(failure), 0)) < 0 &&
+	       (errno == EINTR || errno == ECONNRESET))
+		continue;
+	if (received == sizeof(failure))
+		return fail(error, "cannot %s %s in the sandbox: %s%s", failure.action, failure.object,
+			    g_strerror(failure.cause),
+			    failure.cause == EACCES ? "; let the program's user use it, or set [program] user" : "");
+	sandbox->processes = opendir(processes);
+	return true;
+}
+
+char *sandbox_describe_end(Sandbox *sandbox)
+{
+	int status = 0;
+
+	TEMP_FAILURE_RETRY(waitpid(sandbox->pid, &status, 0));
+	sandbox->pid = 0;
+
+	const char *signal = sigabbrev_np(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - INIT_SIGNALLED);
+	return signal ? g_strdup_printf("signal SIG%s", signal) : g_strdup_printf("exit status %d", WEXITSTATUS(status));
+}
+
+GString *sandbox_output(const Sandbox *sandbox)
+{
+	/* Each run writes over the last one's output, so the shared offset marks the end. */
+	off_t end = MAX(lseek(sandbox->output, 0, SEEK_CUR), 0);
+	size_t wanted = MIN(end, OUTPUT_LIMIT);
+	GString *text = g_string_set_size(g_string_new(NULL), wanted);
+	ssize_t length = pread(sandbox->output, text->str, wanted, end - (off_t)wanted);
+
+	g_string_truncate(text, MAX(length, 0));
+	for (char *nul = text->str; (nul = memchr(nul, 0, text->str + text->len - nul));)
+		*nul = ' ';
+	return text;
+}
+
+static void add_usage(Usage *usage, int processes, const char *pid)
+{
+	g_autofree char *path = g_build_filename(pid, "stat", NULL);
+	int file = openat(processes, path, O_RDONLY | O_CLOEXEC);
+	char text[1024] = { 0 };
+	const char *after_name = read(file, text, sizeof(text) - 1) > 0 ? strrchr(text, ')') : NULL;
+	g_auto(GStrv) fields = g_strsplit(after_name ? after_name : "", " ", -1);
+	/* As proc(5) numbers them, less the pid and the name. */
+	const unsigned state = 1, resident_pages = 22;
+
+	close(file);
+	if (g_strv_length(fields) <= resident_pages)
+		return;
+	usage->runnable |= fields[state][0] == 'R' || fields[state][0] == 'D';
+	usage->resident = MAX(usage->resident, g_ascii_strtoull(fields[resident_pages], NULL, 10) * getpagesize());
+}
+
+Usage sandbox_usage(const Sandbox *sandbox)
+{
+	Usage usage = { 0 };
+
+	if (!sandbox->processes)
+		return usage;
+	rewinddir(sandbox->processes);
+	for (const struct dirent *entry; (entry = readdir(sandbox->processes));)
+		if (g_ascii_strtoull(entry->d_name, NULL, 10) > 1)
+			add_usage(&usage, dirfd(sandbox->processes), entry->d_name);
+	return usage;
+}
+
+void sandbox_kill(const Sandbox *sandbox, pid_t pid)
+{
+	g_autofree char *name = g_strdup_printf("%d", pid);
+	int process = sandbox->processes ? openat(dirfd(sandbox->processes), name, O_DIRECTORY | O_CLOEXEC) : -1;
+
+	if (process < 0)
+		return;
+	syscall(SYS_pidfd_send_signal, process, SIGKILL, NULL, 0);
+	close(process);
+}

@@ -1,0 +1,44 @@
+/* From targets to the tracker's tables: which nodes get a probe, and what each probe means. */
+#pragma once
+
+#include "plan.h"
+#include "tracker.h"
+
+typedef struct {
+	NodeId node;
+	uint32_t first_event, event_count;
+} NodeProbe;
+
+typedef struct {
+	const Target *target;
+	unsigned first_state, state_count; /* in the tracker's plan */
+	/* Of each of those, its index among the target's states. */
+	unsigned state_indexes[TRACKER_STATES];
+} TrackedTarget;
+
+typedef struct {
+	TrackedTarget targets[TRACKER_TARGETS];
+	unsigned target_count, state_count, dead_end_count;
+	struct tracker_plan plan;
+	GArray *events; /* struct tracker_event */
+	GArray *probes; /* NodeProbe */
+} Tracking;
+
+/*
+ * Tracks as many of `targets` as fit, in their order. If all do and `may_end_runs`, it also has their dead ends, but for
+ * the nodes in the set `disarmed`.
+ */
+Tracking *tracking_new(const Graph *graph, const GPtrArray *targets, bool may_end_runs, GHashTable *disarmed);
+void tracking_free(Tracking *tracking);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracking, tracking_free)
+
+/*
+ * The part of `all` whose probes are hit at most `budget` times together, given each one's `hits` by first event.
+ * A dead end is left out with the steps that it depends on.
+ */
+Tracking *tracking_within_budget(const Tracking *all, const uint32_t *hits, double budget, bool with_dead_ends);
+
+bool tracking_equal(const Tracking *a, const Tracking *b);
+
+/* The node whose probe has this event, or GRAPH_NONE. */
+NodeId tracking_event_node(const Tracking *tracking, uint32_t event);

@@ -1,0 +1,83 @@
+#include "watchdog.h"
+
+#include "clock.h"
+#include "loader/perf.h"
+
+#include <unistd.h>
+
+/* Seconds between looks at memory, each of which reads /proc. */
+#define MEMORY_INTERVAL 0.1
+
+/* Seconds. A run that mostly sleeps, or is starved, is given up at this many timeouts plus this much. */
+#define LAST_RESORT_FACTOR 10
+#define LAST_RESORT_EXTRA 2.0
+
+/* About what sanitized code retires in a second. */
+#define INSTRUCTIONS_PER_SECOND 5e9
+
+void watchdog_start(Watchdog *watchdog, const Sandbox *sandbox, uint64_t memory_limit)
+{
+	user_file_rights_raise();
+	*watchdog = (Watchdog){
+		.sandbox = sandbox,
+		.memory_limit = memory_limit,
+		.task_clock = perf_open_task_clock(sandbox_pid(sandbox)),
+		.instructions = perf_open_instructions(sandbox_pid(sandbox)),
+		.run = UINT32_MAX,
+	};
+	user_file_rights_drop();
+}
+
+void watchdog_stop(Watchdog *watchdog)
+{
+	if (watchdog->sandbox && watchdog->task_clock >= 0)
+		close(watchdog->task_clock);
+	if (watchdog->sandbox && watchdog->instructions >= 0)
+		close(watchdog->instructions);
+	watchdog->sandbox = NULL;
+}
+
+double watchdog_time(const Watchdog *watchdog)
+{
+	return watchdog->task_clock >= 0 ? (double)perf_read(watchdog->task_clock) / 1e9 : clock_now();
+}
+
+double watchdog_work(const Watchdog *watchdog)
+{
+	if (watchdog->instructions < 0)
+		return watchdog_time(watchdog);
+	return (double)perf_read(watchdog->instructions) / INSTRUCTIONS_PER_SECOND;
+}
+
+int watchdog_interval(double timeout)
+{
+	return (int)CLAMP(timeout * 1000 / 4, 2, MEMORY_INTERVAL * 1000);
+}
+
+static bool is_out_of_memory(Watchdog *watchdog, double now)
+{
+	if (now - watchdog->memory_checked < MEMORY_INTERVAL)
+		return false;
+	watchdog->memory_checked = now;
+	return sandbox_usage(watchdog->sandbox).resident > watchdog->memory_limit;
+}
+
+bool watchdog_look(Watchdog *watchdog, uint32_t run, double timeout)
+{
+	double now = clock_now(), time = watchdog_time(watchdog);
+	bool has_advanced = time > watchdog->time_at_last_look;
+
+	watchdog->time_at_last_look = time;
+	if (run != watchdog->run) {
+		watchdog->run = run;
+		watchdog->run_started = now;
+		watchdog->time_at_start = time;
+	}
+
+	double waited = now - watchdog->run_started;
+	if (time - watchdog->time_at_start >= timeout || waited >= timeout * LAST_RESORT_FACTOR + LAST_RESORT_EXTRA)
+		return true;
+	if (waited >= timeout && !has_advanced && !sandbox_usage(watchdog->sandbox).runnable)
+		return true;
+	return is_out_of_memory(watchdog, now);
+}
