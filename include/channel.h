@@ -75,8 +75,8 @@ typedef enum {
 
 typedef struct {
 	uint8_t peaks[CHANNEL_PEAKS];
-	uint8_t counters[CHANNEL_MAX_COUNTERS];
-} __attribute__((aligned(4096))) Feedback;
+	uint8_t counters[CHANNEL_MAX_COUNTERS + 64]; /* scans may run a little past the last */
+} Feedback;
 
 /* Runs that get to a goal compete only with each other, so that many ways of getting there are kept. */
 enum {
@@ -119,7 +119,7 @@ typedef struct {
 	volatile int32_t worker; /* its pid in the sandbox */
 	volatile uint32_t reported; /* a sanitizer or the runtime has printed a crash report */
 	uint32_t outcome, has_news; /* of the last run */
-	uint32_t ignored_input;	    /* the program was about to exit, and had not touched the input */
+	uint32_t snapshot_at_input; /* the snapshot was taken as the program touched the input, and not earlier */
 	uint32_t lost_runs;	    /* in this batch */
 	uint32_t unrewindable_runs; /* in this batch: run again in a fork of their own */
 	uint32_t unrewindable_call; /* the system call that last caused that */
@@ -129,7 +129,7 @@ typedef struct {
 	Compare compares[CHANNEL_MAX_COMPARES];
 	uint32_t site_hits[CHANNEL_MAX_SITES]; /* runs since ebfuzz last cleared them */
 
-	Feedback run;
+	_Alignas(4096) Feedback run;
 	/* The highest peaks, and for each counter a bit for each bucket that it has been in. Kept by ebfuzz. */
 	Feedback seen[TIER_COUNT];
 	uint8_t input_bytes[CHANNEL_INPUT_BYTES];
@@ -152,3 +152,17 @@ static inline unsigned feedback_tier(const Feedback *feedback, uint32_t goal_cou
 			return TIER_GOAL;
 	return TIER_ALL;
 }
+
+/* The first counter from `from` on that is not 0, or else at least `count`. */
+static inline uint32_t feedback_next_hit(const Feedback *feedback, uint32_t from, uint32_t count)
+{
+	for (uint64_t eight; from < count; from += sizeof(eight)) {
+		__builtin_memcpy(&eight, feedback->counters + from, sizeof(eight));
+		if (eight)
+			return from + __builtin_ctzll(eight) / 8;
+	}
+	return from;
+}
+
+#define FOR_EACH_HIT(i, feedback, count) \
+	for (uint32_t i = feedback_next_hit(feedback, 0, count); i < (count); i = feedback_next_hit(feedback, i + 1, count))

@@ -5,6 +5,7 @@
 #include "watchdog.h"
 
 #include <fcntl.h>
+#include <sys/inotify.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -19,6 +20,8 @@
 
 /* Lines of the program's output to quote when it fails at start. */
 #define QUOTED_LINES 12
+
+#define CHECK_COMMAND "check [program] command, cwd and env by running it by hand"
 
 struct Executor {
 	const Launch *launch;
@@ -118,7 +121,6 @@ static bool fail_at_start(const Executor *executor, const char *what, const char
 
 static bool wait_for_snapshot(Executor *executor, GError **error)
 {
-	const char *check_command = "check [program] command, cwd and env by running it by hand";
 	ControlEvent event;
 
 	while ((event = control_wait(executor->control, sandbox_pidfd(executor->sandbox),
@@ -130,18 +132,10 @@ static bool wait_for_snapshot(Executor *executor, GError **error)
 		g_autofree char *end = sandbox_describe_end(executor->sandbox);
 		g_autofree char *what = g_strdup_printf("failed at start, with %s", end);
 
-		return fail_at_start(executor, what, check_command, error);
+		return fail_at_start(executor, what, CHECK_COMMAND, error);
 	}
 	if (executor->channel->reported)
-		return fail_at_start(executor, "crashes before it reads its input", check_command, error);
-	if (executor->channel->ignored_input)
-		return fail_at_start(executor,
-				     executor->launch->reads_stdin ? "exits without reading standard input"
-								   : "exits without opening its input file",
-				     executor->launch->reads_stdin
-					     ? "if it takes a file, put @@ where the file's name goes in [program] command"
-					     : check_command,
-				     error);
+		return fail_at_start(executor, "crashes before it reads its input", CHECK_COMMAND, error);
 	return true;
 }
 
@@ -295,6 +289,29 @@ bool executor_run_one(Executor *executor, Input input, const RunOptions *options
 	memmove(room, input.bytes, input.length);
 	executor_commit(executor, input.length);
 	return executor_run(executor, options, result, error);
+}
+
+bool executor_check_input_is_read(Executor *executor, Input input, const RunOptions *options, GError **error)
+{
+	RunResult result;
+	char events[sizeof(struct inotify_event)];
+
+	if (executor->launch->is_harness || executor->channel->snapshot_at_input)
+		return true;
+
+	int watch = sandbox_watch_input(executor->sandbox);
+	bool ran = executor_run_one(executor, input, options, &result, error);
+	bool was_read = watch < 0 || read(watch, events, sizeof(events)) > 0;
+	if (watch >= 0)
+		close(watch);
+	if (!ran || was_read)
+		return ran;
+	if (result.outcome == RUN_CRASHED)
+		return fail_at_start(executor, "crashes before it reads its input", CHECK_COMMAND, error);
+	if (executor->launch->reads_stdin)
+		return fail_at_start(executor, "ends without reading standard input",
+				     "if it takes a file, put @@ for the file's name in [program] command", error);
+	return fail_at_start(executor, "ends without opening its input file", CHECK_COMMAND, error);
 }
 
 GString *executor_output(const Executor *executor)

@@ -51,6 +51,9 @@ bool executor_run(Executor *executor, const RunOptions *options, RunResult *resu
 /* Runs this input alone. None may be pending. */
 bool executor_run_one(Executor *executor, Input input, const RunOptions *options, RunResult *result, GError **error);
 
+/* Fails, with the program's output, if it ends without a look at this input, which must not be empty. */
+bool executor_check_input_is_read(Executor *executor, Input input, const RunOptions *options, GError **error);
+
 /* What the last run wrote to standard error. */
 GString *executor_output(const Executor *executor);
 

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <linux/sched.h>
 #include <stdio.h>
+#include <sys/inotify.h>
 #include <sys/mount.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -152,6 +153,17 @@ bool sandbox_write_input(Sandbox *sandbox, Input input, GError **error)
 	if (pwrite(sandbox->input, input.bytes, input.length, 0) != (ssize_t)input.length)
 		return fail_errno(error, "cannot write an input into the sandbox");
 	return true;
+}
+
+int sandbox_watch_input(const Sandbox *sandbox)
+{
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", sandbox->input);
+	int watch = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+
+	if (watch < 0 || inotify_add_watch(watch, path, IN_OPEN | IN_ACCESS) >= 0)
+		return watch;
+	close(watch);
+	return -1;
 }
 
 static void redirect(InitPlan *plan, int from, int to)

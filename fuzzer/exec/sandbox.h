@@ -19,6 +19,9 @@ const char *sandbox_copies_folder(const Sandbox *sandbox);
 
 bool sandbox_write_input(Sandbox *sandbox, Input input, GError **error);
 
+/* A non-blocking inotify descriptor that tells when the input is opened or read, or -1. */
+int sandbox_watch_input(const Sandbox *sandbox);
+
 /* What the runtime needs to serve ebfuzz. */
 typedef struct {
 	int channel, execution, control;

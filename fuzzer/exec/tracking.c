@@ -1,7 +1,7 @@
 #include "tracking.h"
 
-/* Of a long flow, the last states say the most. */
-#define MAX_STATES_PER_TARGET 8
+G_STATIC_ASSERT(STATE_MAX_STEPS <= TRACKER_STEPS);
+G_STATIC_ASSERT((TARGET_MAX_STATES * TRACKER_TARGETS) <= TRACKER_STATES);
 
 typedef struct {
 	NodeId node;
@@ -69,17 +69,24 @@ static void add_steps(GArray *list, const Graph *graph, const TargetState *state
 	}
 }
 
+unsigned target_resolved_states(const Target *target, unsigned indexes[TARGET_MAX_STATES])
+{
+	unsigned count = 0;
+
+	for (unsigned i = 0; i < target->states->len; i++)
+		if (g_array_index(target->states, TargetState, i).steps->len)
+			indexes[count++] = i;
+	return count;
+}
+
 static bool add_target(Tracking *tracking, GArray *list, const Graph *graph, const Target *target)
 {
 	TrackedTarget tracked = { .target = target, .first_state = tracking->state_count };
-	unsigned events_before = list->len, count = target->states->len;
+	unsigned events_before = list->len;
 
-	for (unsigned i = count - MIN(count, MAX_STATES_PER_TARGET); i < count; i++)
-		if (g_array_index(target->states, TargetState, i).steps->len)
-			tracked.state_indexes[tracked.state_count++] = i;
-	if (tracking->target_count == TRACKER_TARGETS || tracking->state_count + tracked.state_count > TRACKER_STATES)
+	if (tracking->target_count == TRACKER_TARGETS)
 		return false;
-
+	tracked.state_count = target_resolved_states(target, tracked.state_indexes);
 	for (unsigned order = 0; order < tracked.state_count; order++) {
 		const TargetState *state = &g_array_index(target->states, TargetState, tracked.state_indexes[order]);
 

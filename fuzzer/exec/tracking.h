@@ -13,7 +13,7 @@ typedef struct {
 	const Target *target;
 	unsigned first_state, state_count; /* in the tracker's plan */
 	/* Of each of those, its index among the target's states. */
-	unsigned state_indexes[TRACKER_STATES];
+	unsigned state_indexes[TARGET_MAX_STATES];
 } TrackedTarget;
 
 typedef struct {
@@ -37,6 +37,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracking, tracking_free)
  * A dead end is left out with the steps that it depends on.
  */
 Tracking *tracking_within_budget(const Tracking *all, const uint32_t *hits, double budget, bool with_dead_ends);
+
+/* Lists the states that have steps, and returns their number. */
+unsigned target_resolved_states(const Target *target, unsigned indexes[TARGET_MAX_STATES]);
 
 bool tracking_equal(const Tracking *a, const Tracking *b);
 

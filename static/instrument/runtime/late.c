@@ -35,9 +35,38 @@ static bool is_input(long descriptor)
 	return (int)descriptor == 0 && channel->reads_stdin;
 }
 
-static bool can_open_early(long path, long flags)
+static bool touches_input(const Call *call)
 {
-	return !may_name_input(path) && (flags & O_ACCMODE) == O_RDONLY && SYS(fcntl, MAX_OPEN, F_GETFD) < 0;
+	const long *a = call->arguments;
+
+	switch (call->number) {
+	case SYS_open:
+	case SYS_stat:
+	case SYS_lstat:
+	case SYS_access:
+	case SYS_readlink:
+		return may_name_input(a[0]);
+	case SYS_openat:
+	case SYS_newfstatat:
+	case SYS_statx:
+	case SYS_faccessat:
+	case SYS_readlinkat:
+		return is_input(a[0]) || may_name_input(a[1]);
+	case SYS_read:
+	case SYS_pread64:
+	case SYS_lseek:
+	case SYS_fstat:
+		return is_input(a[0]);
+	case SYS_mmap:
+		return !(a[3] & MAP_ANONYMOUS) && is_input(a[4]);
+	default:
+		return false;
+	}
+}
+
+static bool can_open_early(long flags)
+{
+	return (flags & O_ACCMODE) == O_RDONLY && SYS(fcntl, MAX_OPEN, F_GETFD) < 0;
 }
 
 static bool can_precede_snapshot(const Call *call)
@@ -46,33 +75,31 @@ static bool can_precede_snapshot(const Call *call)
 
 	switch (call->number) {
 	case SYS_open:
-		return can_open_early(a[0], a[1]);
+		return can_open_early(a[1]);
 	case SYS_openat:
-		return can_open_early(a[1], a[2]);
+		return can_open_early(a[2]);
+	case SYS_ioctl:
+	case SYS_close:
+		return !is_input(a[0]);
+	case SYS_mmap:
+		return a[3] & MAP_PRIVATE || !(a[3] & MAP_ANONYMOUS);
+	case SYS_rt_sigaction:
+		return a[0] != SIGSYS;
 	case SYS_stat:
 	case SYS_lstat:
-	case SYS_access:
-	case SYS_readlink:
-		return !may_name_input(a[0]);
+	case SYS_fstat:
 	case SYS_newfstatat:
 	case SYS_statx:
+	case SYS_access:
 	case SYS_faccessat:
+	case SYS_readlink:
 	case SYS_readlinkat:
-		return !is_input(a[0]) && !may_name_input(a[1]);
 	case SYS_read:
 	case SYS_pread64:
 	case SYS_write:
 	case SYS_writev:
 	case SYS_lseek:
-	case SYS_fstat:
-	case SYS_ioctl:
 	case SYS_getdents64:
-	case SYS_close:
-		return !is_input(a[0]);
-	case SYS_mmap:
-		return a[3] & MAP_ANONYMOUS ? a[3] & MAP_PRIVATE : !is_input(a[4]);
-	case SYS_rt_sigaction:
-		return a[0] != SIGSYS;
 	case SYS_munmap:
 	case SYS_mprotect:
 	case SYS_mremap:
@@ -104,7 +131,8 @@ static void on_system_call(__attribute__((unused)) int signal, siginfo_t *info, 
 	ucontext_t *context = opaque;
 	Call call = call_caught(info, context);
 
-	if (can_precede_snapshot(&call)) {
+	channel->snapshot_at_input = touches_input(&call);
+	if (!channel->snapshot_at_input && can_precede_snapshot(&call)) {
 		context->uc_mcontext.gregs[REG_RAX] = call_make(&call);
 		return;
 	}
@@ -113,7 +141,6 @@ static void on_system_call(__attribute__((unused)) int signal, siginfo_t *info, 
 	const SignalAction default_action = { 0 };
 	context->uc_mcontext.gregs[REG_RAX] = call.number;
 	context->uc_mcontext.gregs[REG_RIP] -= SYSCALL_INSTRUCTION_LENGTH;
-	channel->ignored_input = call.number == SYS_exit_group;
 	SYS(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF);
 	SYS(rt_sigaction, SIGSYS, &default_action, NULL, sizeof(default_action.mask));
 	snapshot_take();

@@ -1,0 +1,135 @@
+#include "corpus.h"
+
+#include <math.h>
+
+/* Bytes added to each length, so that among short inputs speed decides. */
+#define LENGTH_BIAS 32
+
+static void entry_free(gpointer data)
+{
+	Entry *entry = data;
+
+	g_bytes_unref(entry->input);
+	g_array_unref(entry->path);
+	g_clear_pointer(&entry->free_spots, g_array_unref);
+	g_clear_pointer(&entry->hot_spots, g_array_unref);
+	g_free(entry);
+}
+
+Corpus *corpus_new(const Graph *graph)
+{
+	Corpus *corpus = g_new0(Corpus, 1);
+
+	corpus->graph = graph;
+	corpus->entries = g_ptr_array_new_with_free_func(entry_free);
+	corpus->seeds = g_array_new(FALSE, TRUE, sizeof(Seed));
+	for (unsigned tier = 0; tier < TIER_COUNT; tier++)
+		corpus->winners[tier] = g_new0(Entry *, graph->node_count);
+	return corpus;
+}
+
+void corpus_free(Corpus *corpus)
+{
+	g_ptr_array_unref(corpus->entries);
+	g_array_unref(corpus->seeds);
+	for (unsigned tier = 0; tier < TIER_COUNT; tier++)
+		g_free(corpus->winners[tier]);
+	g_free(corpus);
+}
+
+/* One run's cost is noisy, so it counts for less than length. */
+static double burden(const Entry *entry)
+{
+	return (double)(g_bytes_get_size(entry->input) + LENGTH_BIAS) * sqrt(entry->cost);
+}
+
+static void count_win(const Corpus *corpus, Entry *entry, NodeId node, int change)
+{
+	entry->wins += change;
+	if (corpus->focus && corpus->focus[corpus->graph->nodes[node].function])
+		entry->near_wins += change;
+}
+
+static void compete(Corpus *corpus, Entry *entry, unsigned tier)
+{
+	const Entry *compared = NULL;
+	bool is_better = true;
+
+	for (unsigned i = 0; i < entry->path->len; i++) {
+		NodeId node = g_array_index(entry->path, NodeId, i);
+		Entry *winner = corpus->winners[tier][node];
+
+		/* Neighbouring nodes mostly have the same winner. */
+		if (winner != compared)
+			is_better = !winner || burden(entry) < burden(winner);
+		compared = winner;
+		if (!is_better)
+			continue;
+		if (winner)
+			count_win(corpus, winner, node, -1);
+		count_win(corpus, entry, node, 1);
+		corpus->winners[tier][node] = entry;
+	}
+}
+
+void corpus_add(Corpus *corpus, Entry *entry, const GArray *raised_peaks, double distance)
+{
+	Seed seed = { .distance = distance };
+
+	g_ptr_array_add(corpus->entries, entry);
+	g_array_append_val(corpus->seeds, seed);
+	corpus->longest = MAX(corpus->longest, g_bytes_get_size(entry->input));
+	for (unsigned tier = 0; tier <= entry->tier; tier++)
+		compete(corpus, entry, tier);
+	for (unsigned i = 0; i < raised_peaks->len; i++) {
+		Entry **holder = &corpus->peak_holders[entry->tier][g_array_index(raised_peaks, uint16_t, i)];
+
+		if (*holder)
+			(*holder)->peak_wins--;
+		*holder = entry;
+		entry->peak_wins++;
+	}
+}
+
+void corpus_set_focus(Corpus *corpus, const bool *functions)
+{
+	corpus->focus = functions;
+	memset(corpus->peak_holders, 0, sizeof(corpus->peak_holders));
+	memset(corpus->best_closeness, 0, sizeof(corpus->best_closeness));
+	for (unsigned i = 0; i < corpus->entries->len; i++) {
+		Entry *entry = corpus->entries->pdata[i];
+
+		entry->wins = entry->near_wins = entry->peak_wins = 0;
+		entry->is_mapped = false;
+	}
+	for (unsigned tier = 0; tier < TIER_COUNT; tier++)
+		for (NodeId node = 0; node < corpus->graph->node_count; node++)
+			if (corpus->winners[tier][node])
+				count_win(corpus, corpus->winners[tier][node], node, 1);
+}
+
+void corpus_set_closeness(Corpus *corpus, Entry *entry, const Progress *progress, unsigned count)
+{
+	for (unsigned i = 0; i < TRACKER_TARGETS; i++) {
+		entry->closeness[i] = i < count ? progress[i].closeness : 0;
+		if (!entry->is_estimate)
+			corpus->best_closeness[i] = MAX(corpus->best_closeness[i], entry->closeness[i]);
+	}
+}
+
+void corpus_rank(Corpus *corpus)
+{
+	for (unsigned i = 0; i < corpus->entries->len; i++) {
+		const Entry *entry = corpus->entries->pdata[i];
+		Seed *seed = &g_array_index(corpus->seeds, Seed, i);
+
+		seed->score = 0;
+		seed->leads = false;
+		for (unsigned j = 0; j < TRACKER_TARGETS; j++) {
+			seed->score = MAX(seed->score, entry->closeness[j]);
+			seed->leads |= entry->closeness[j] > 0 && entry->closeness[j] >= corpus->best_closeness[j];
+		}
+		seed->is_favoured = entry->wins;
+		seed->is_near = entry->near_wins || entry->peak_wins;
+	}
+}

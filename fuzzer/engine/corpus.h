@@ -1,0 +1,56 @@
+/* The inputs that are kept, and which of them is the best way to each piece of code. */
+#pragma once
+
+#include "channel.h"
+#include "fuzzer/exec/observer.h"
+#include "fuzzer/schedule/seed_schedule.h"
+
+typedef struct {
+	unsigned id; /* in the queue folder */
+	GBytes *input;
+	GArray *path; /* NodeId, ascending */
+	unsigned tier;
+	double cost;	 /* of one run on the full copy */
+	double run_time; /* seconds that one of its mutants takes; 0 until it is fuzzed */
+	double closeness[TRACKER_TARGETS];
+	bool is_estimate; /* `closeness` comes from the path alone */
+	bool is_text, is_trimmed, is_solved, is_mapped;
+	unsigned turns;
+	unsigned wins, near_wins, peak_wins; /* nodes, those in focus, and peaks for which it is the best entry */
+	GArray *free_spots, *hot_spots;	     /* see map_influence(); or NULL */
+} Entry;
+
+static inline Path entry_path(const Entry *entry)
+{
+	return (Path){ (const NodeId *)entry->path->data, entry->path->len };
+}
+
+typedef struct {
+	const Graph *graph;
+	GPtrArray *entries;
+	GArray *seeds;			   /* Seed: for each entry, what the schedule needs */
+	Entry **winners[TIER_COUNT];	   /* for each node */
+	Entry *peak_holders[TIER_COUNT][CHANNEL_PEAKS];
+	const bool *focus; /* for each function */
+	double best_closeness[TRACKER_TARGETS];
+	size_t longest;
+} Corpus;
+
+Corpus *corpus_new(const Graph *graph);
+void corpus_free(Corpus *corpus);
+
+/* Takes an entry whose input, path, tier, cost and closeness are set. */
+void corpus_add(Corpus *corpus, Entry *entry, const GArray *raised_peaks, double distance);
+
+/* After a change of targets: counts the near wins anew, and forgets the peaks and the best closeness. */
+void corpus_set_focus(Corpus *corpus, const bool *functions);
+
+void corpus_set_closeness(Corpus *corpus, Entry *entry, const Progress *progress, unsigned count);
+
+/* Brings `seeds` up to date with the entries. */
+void corpus_rank(Corpus *corpus);
+
+static inline bool corpus_covers(const Corpus *corpus, NodeId node)
+{
+	return corpus->winners[TIER_ALL][node];
+}

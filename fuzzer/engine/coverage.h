@@ -1,0 +1,29 @@
+/* What all runs so far have shown. The runtime works from a copy in the channel; this one is out of the program's reach. */
+#pragma once
+
+#include "channel.h"
+#include "errors.h"
+
+typedef struct Coverage Coverage;
+
+Coverage *coverage_new(void);
+void coverage_free(Coverage *coverage);
+
+/* Indexes of the peaks that a run raised. */
+typedef struct {
+	uint16_t indexes[CHANNEL_PEAKS];
+	unsigned count;
+} RaisedPeaks;
+
+/* Adds a run to one tier, and to the channel's copy if there is one. Returns whether it showed anything new. */
+bool coverage_add(Coverage *coverage, const Feedback *run, uint32_t counter_count, unsigned tier, Channel *channel,
+		  RaisedPeaks *raised);
+
+/* For when the peaks get another meaning. */
+void coverage_forget_peaks(Coverage *coverage, Channel *channel);
+
+/* Counters that have been hit, of the first `counter_count`. */
+uint32_t coverage_count(const Coverage *coverage, uint32_t counter_count);
+
+/* Equal for runs that took the same edges about as often. */
+uint64_t feedback_hash(const Feedback *run, uint32_t counter_count);

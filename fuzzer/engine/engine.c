@@ -1,0 +1,103 @@
+#include "engine.h"
+
+#include "fuzzer/exec/clock.h"
+#include "mutate.h"
+
+/* The most of the time that trimming, solving and mapping may take together, next to havoc. */
+#define ANALYSIS_SHARE 0.35
+
+/* Seconds of analysis that are allowed before any havoc: the first entries' comparisons are the way in. */
+#define ANALYSIS_ADVANCE 0.5
+
+/* Seconds for one stage on one entry. */
+#define TRIM_TIME 0.01
+#define SOLVE_TIME 0.15
+#define MAP_TIME 0.1
+
+/* An entry that still matters after this many turns is worth mapping. */
+#define TURNS_BEFORE_MAPPING 2
+
+/* Mutants in an entry's first batch, before their speed is known. */
+#define FIRST_BATCH 16
+
+/* How much an input may grow in one step while it deepens the stack. */
+#define DEEPENING_GROWTH 8
+
+static void analyse(Engine *engine, Entry *entry)
+{
+	double start = clock_now();
+	bool is_near = entry->near_wins || entry->peak_wins;
+
+	if (engine->analysis_time > ANALYSIS_ADVANCE + engine->havoc_time * ANALYSIS_SHARE / (1 - ANALYSIS_SHARE))
+		return;
+	if (!entry->is_trimmed && entry->wins) {
+		entry->is_trimmed = true;
+		trim(engine, entry, clock_now() + TRIM_TIME);
+	}
+	if (!entry->is_solved && engine->solves_compares && (entry->wins || entry->turns)) {
+		entry->is_solved = true;
+		solve_compares(engine, entry, clock_now() + SOLVE_TIME);
+	}
+	if (!entry->is_mapped && is_near && entry->turns >= TURNS_BEFORE_MAPPING) {
+		entry->is_mapped = true;
+		map_influence(engine, entry, clock_now() + MAP_TIME);
+	}
+	engine->analysis_time += clock_now() - start;
+}
+
+/* Half of the time one that is the best at something. */
+static Input pick_other(Engine *engine)
+{
+	const GPtrArray *entries = engine->corpus->entries;
+	const Entry *other = entries->pdata[rng_below(&engine->rng, entries->len)];
+
+	for (unsigned tries = rng_one_in(&engine->rng, 2) ? 8 : 0; tries > 0 && !other->near_wins; tries--)
+		other = entries->pdata[rng_below(&engine->rng, entries->len)];
+	return input_of(other->input);
+}
+
+static void submit_mutant(Engine *engine, const Entry *entry)
+{
+	const GArray *const spots[] = { NULL, NULL, entry->free_spots, entry->hot_spots };
+	Input input = input_of(entry->input);
+	Mutation mutation = {
+		.rng = &engine->rng,
+		.tokens = engine->tokens,
+		.other = pick_other(engine),
+		.spots = RNG_PICK(&engine->rng, spots),
+		.is_text = entry->is_text,
+		.deepens = engine->focus->wants_depth && entry->peak_wins,
+	};
+	size_t room = MAX(engine->usual_length, mutation.deepens ? input.length * DEEPENING_GROWTH : input.length + input.length / 8);
+	Draft draft = runner_draft(engine->runner, input, MIN(room, engine->max_length));
+
+	mutate(&draft, &mutation);
+	runner_submit(engine->runner, &draft);
+}
+
+static void havoc(Engine *engine, Entry *entry, double seconds)
+{
+	Runner *runner = engine->runner;
+	double start = clock_now(), now = start;
+	uint64_t runs_before = runner->counts.runs;
+
+	while (now < start + seconds && !runner->error) {
+		double fitting = entry->run_time ? (start + seconds - now) / entry->run_time : FIRST_BATCH;
+
+		for (unsigned count = CLAMP(fitting, 1, CHANNEL_MAX_INPUTS); count > 0; count--)
+			submit_mutant(engine, entry);
+		runner_flush(runner);
+		now = clock_now();
+		entry->run_time = (now - start) / (double)MAX(runner->counts.runs - runs_before, 1);
+		if (fitting < CHANNEL_MAX_INPUTS && fitting != FIRST_BATCH)
+			break;
+	}
+	engine->havoc_time += now - start;
+}
+
+void engine_turn(Engine *engine, Entry *entry, double seconds)
+{
+	analyse(engine, entry);
+	havoc(engine, entry, seconds);
+	entry->turns++;
+}

@@ -1,0 +1,42 @@
+/* One entry's turn: trim it, solve its comparisons, find the bytes that matter, and mutate it. */
+#pragma once
+
+#include "corpus.h"
+#include "focus.h"
+#include "runner.h"
+#include "tokens.h"
+
+/* All borrowed. */
+typedef struct {
+	const Graph *graph;
+	Runner *runner;
+	Observer *observer;
+	Corpus *corpus;
+	Tokens *tokens;
+	const Focus *focus;
+	const Tracking *tracking;
+	const bool *required; /* for each function, whether its comparisons are worth solving */
+	Rng rng;
+	bool solves_compares;
+	size_t max_length;    /* in bytes: the hard limit, */
+	size_t usual_length;  /* and what inputs may grow to for now */
+	double analysis_time; /* seconds spent so far on all but havoc, */
+	double havoc_time;    /* and on that */
+} Engine;
+
+/* Havoc lasts about `seconds`. What is found is left with the runner. */
+void engine_turn(Engine *engine, Entry *entry, double seconds);
+
+/* The stages. Each stops at `deadline`. */
+
+/* Removes what makes no difference to the entry's feedback. */
+void trim(Engine *engine, Entry *entry, double deadline);
+
+/* Input-to-state solving: finds a comparison's operand in the input, and puts the other operand there. */
+void solve_compares(Engine *engine, const Entry *entry, double deadline);
+
+/*
+ * Finds the entry's free spots, which can change without losing its way to the targets, and among them the hot ones,
+ * which change an operand at the site or at the branch that blocks it (WindRanger's byte masks).
+ */
+void map_influence(Engine *engine, Entry *entry, double deadline);

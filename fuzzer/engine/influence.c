@@ -1,0 +1,107 @@
+#include "engine.h"
+#include "fuzzer/exec/clock.h"
+
+#include <xxhash.h>
+
+/* A longer input is mapped in pieces of several bytes. */
+#define MAX_PIECES 512
+
+/* What one run showed at the place of interest. */
+typedef struct {
+	bool got_there;
+	uint64_t operands; /* a hash */
+} Sighting;
+
+static Sighting look_at_goal(Engine *engine, Input input)
+{
+	const Feedback *feedback = runner_feedback(engine->runner);
+	RunOutcome outcome = runner_try(engine->runner, input);
+
+	return (Sighting){ outcome != RUN_KILLED && feedback_tier(feedback, engine->runner->goal_count) == TIER_GOAL,
+			   XXH3_64bits(feedback->peaks, CHANNEL_PEAKS) };
+}
+
+static Sighting look_at_branch(Engine *engine, Input input, NodeId branch)
+{
+	const Graph *graph = engine->graph;
+	const Observation *seen = observer_run(engine->observer, input, OBSERVE_COMPARES, &engine->runner->error);
+	Sighting sighting = { false, 0 };
+	NodeId block = branch;
+
+	while (!(graph->nodes[block].flags & NODE_STARTS_BLOCK) && graph->nodes[block].predecessors.count)
+		block = graph->links[graph->nodes[block].predecessors.first];
+	for (size_t i = 0; seen && i < seen->compare_count; i++) {
+		Compare compare = seen->compares[i];
+		const Hook *hook = compare.hook < graph->hook_count ? &graph->hooks[compare.hook] : NULL;
+
+		if (!hook || hook->node < block || hook->node > branch)
+			continue;
+		sighting.got_there = true;
+		for (unsigned side = 0; side < (hook->kind == HOOK_SWITCH ? 1 : 2); side++)
+			sighting.operands += XXH3_64bits(compare.operands[side], hook->kind == HOOK_BYTES ? CHANNEL_OPERAND_BYTES : hook->width);
+	}
+	return sighting;
+}
+
+static Sighting look(Engine *engine, Input input, NodeId branch)
+{
+	return branch == GRAPH_NONE ? look_at_goal(engine, input) : look_at_branch(engine, input, branch);
+}
+
+/* The branch that keeps the entry from one of the tracked targets. */
+static NodeId find_branch(Engine *engine, const Entry *entry)
+{
+	const Tracking *tracking = engine->tracking;
+
+	if (!tracking->target_count)
+		return GRAPH_NONE;
+
+	const Target *target = tracking->targets[rng_below(&engine->rng, tracking->target_count)].target;
+	return blocking_branch(engine->graph, target, target->states->len - 1, entry_path(entry));
+}
+
+static void flip(uint8_t *bytes, Extent piece)
+{
+	/* A low bit, which leaves a digit a digit and a size within reason. */
+	for (size_t i = piece.start; i < piece.start + piece.length; i++)
+		bytes[i] ^= 1;
+}
+
+static void add_spots(GArray *spots, Extent piece)
+{
+	for (uint32_t i = piece.start; i < piece.start + piece.length; i++)
+		g_array_append_val(spots, i);
+}
+
+void map_influence(Engine *engine, Entry *entry, double deadline)
+{
+	Input input = input_of(entry->input);
+	NodeId branch = entry->tier == TIER_GOAL ? GRAPH_NONE : find_branch(engine, entry);
+	Sighting usual = look(engine, input, branch);
+
+	if (!usual.got_there || !input.length)
+		return;
+
+	g_autofree uint8_t *bytes = g_memdup2(input.bytes, input.length);
+	g_autoptr(GArray) free_spots = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	g_autoptr(GArray) hot_spots = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	size_t step = (input.length + MAX_PIECES - 1) / MAX_PIECES;
+	for (size_t start = 0; start < input.length; start += step) {
+		Extent piece = { start, MIN(step, input.length - start) };
+
+		/* A map of only the first bytes would starve the rest. */
+		if (clock_now() > deadline)
+			return;
+		flip(bytes, piece);
+		Sighting changed = look(engine, (Input){ bytes, input.length }, branch);
+		flip(bytes, piece);
+		if (changed.got_there)
+			add_spots(free_spots, piece);
+		if (changed.got_there && changed.operands != usual.operands)
+			add_spots(hot_spots, piece);
+	}
+	g_clear_pointer(&entry->free_spots, g_array_unref);
+	g_clear_pointer(&entry->hot_spots, g_array_unref);
+	entry->free_spots = g_steal_pointer(&free_spots);
+	entry->hot_spots = g_steal_pointer(&hot_spots);
+}

@@ -1,0 +1,162 @@
+#include "runner.h"
+
+#include "fuzzer/exec/clock.h"
+
+void find_free(Find *find)
+{
+	g_bytes_unref(find->input);
+	g_clear_pointer(&find->raised_peaks, g_array_unref);
+	if (find->output)
+		g_string_free(find->output, TRUE);
+	g_free(find);
+}
+
+Runner *runner_new(const Launch *launch, GError **error)
+{
+	Executor *executor = executor_new(launch, error);
+
+	if (!executor)
+		return NULL;
+
+	Runner *runner = g_new0(Runner, 1);
+	runner->executor = executor;
+	runner->coverage = coverage_new();
+	runner->hang_coverage = coverage_new();
+	return runner;
+}
+
+void runner_free(Runner *runner)
+{
+	executor_free(runner->executor);
+	g_queue_clear_full(&runner->finds, (GDestroyNotify)find_free);
+	g_clear_error(&runner->error);
+	coverage_free(runner->coverage);
+	coverage_free(runner->hang_coverage);
+	g_free(runner->site_hits);
+	g_free(runner);
+}
+
+bool runner_start(Runner *runner, const Instrumentation *instrumentation, GError **error)
+{
+	runner->counter_count = instrumentation->counter_count;
+	runner->site_count = instrumentation->site_count;
+	runner->goal_count = instrumentation->goal_count;
+	if (!executor_start(runner->executor, instrumentation, error))
+		return false;
+	if (runner->site_hits)
+		return true;
+
+	/* A site that start-up passes has run, though no input leads to it. */
+	runner->site_hits = g_new0(uint64_t, runner->site_count + 1);
+	FOR_EACH_HIT (i, runner_feedback(runner), runner->site_count)
+		runner->site_hits[i] = 1;
+	return true;
+}
+
+const Feedback *runner_feedback(const Runner *runner)
+{
+	return &executor_channel(runner->executor)->run;
+}
+
+static Find *set_aside(Runner *runner, const RunResult *result)
+{
+	Find *find = g_new0(Find, 1);
+
+	find->input = g_bytes_new(result->input.bytes, result->input.length);
+	find->outcome = result->outcome;
+	g_queue_push_tail(&runner->finds, find);
+	return find;
+}
+
+static void keep_if_new(Runner *runner, const RunResult *result, bool keep_anyway)
+{
+	Channel *channel = executor_channel(runner->executor);
+	unsigned tier = feedback_tier(&channel->run, runner->goal_count);
+	RaisedPeaks raised;
+
+	raised.count = 0;
+	bool is_new = coverage_add(runner->coverage, &channel->run, runner->counter_count, tier, channel, &raised);
+	if (!is_new && !keep_anyway)
+		return;
+	if (tier != TIER_ALL)
+		coverage_add(runner->coverage, &channel->run, runner->counter_count, TIER_ALL, channel, NULL);
+
+	Find *find = set_aside(runner, result);
+	find->tier = tier;
+	find->raised_peaks = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(uint16_t)), raised.indexes, raised.count);
+}
+
+static void note_result(Runner *runner, const RunResult *result, bool keep_anyway)
+{
+	runner->counts.runs += result->runs;
+	runner->counts.lost_runs += result->lost_runs;
+	runner->counts.unrewindable_runs += result->unrewindable_runs;
+	if (result->outcome == RUN_CRASHED) {
+		runner->counts.crashes++;
+		set_aside(runner, result)->output = executor_output(runner->executor);
+	} else if (result->outcome == RUN_KILLED) {
+		runner->counts.timeouts++;
+		if (result->has_news &&
+		    coverage_add(runner->hang_coverage, runner_feedback(runner), runner->counter_count, TIER_ALL, NULL, NULL))
+			set_aside(runner, result);
+	} else if (result->has_news || keep_anyway) {
+		keep_if_new(runner, result, keep_anyway);
+	}
+}
+
+void runner_flush(Runner *runner)
+{
+	/* Seconds. A batch that takes longer is mostly hangs or crashes, and the rest of it is no better. */
+	double deadline = clock_now() + MAX(0.1, 4 * runner->options.timeout);
+	RunResult result;
+
+	while (executor_pending(runner->executor) && !runner->error && clock_now() < deadline &&
+	       executor_run(runner->executor, &runner->options, &result, &runner->error))
+		note_result(runner, &result, false);
+	executor_discard(runner->executor);
+}
+
+Draft runner_draft(Runner *runner, Input input, size_t capacity)
+{
+	Draft draft = { NULL, input.length, MAX(capacity, input.length) };
+
+	while (!(draft.bytes = executor_reserve(runner->executor, draft.capacity)))
+		runner_flush(runner);
+	memcpy(draft.bytes, input.bytes, input.length);
+	return draft;
+}
+
+void runner_submit(Runner *runner, const Draft *draft)
+{
+	executor_commit(runner->executor, draft->length);
+}
+
+static RunOutcome run_alone(Runner *runner, Input input, bool keep_anyway)
+{
+	RunResult result;
+
+	runner_flush(runner);
+	if (runner->error || !executor_run_one(runner->executor, input, &runner->options, &result, &runner->error))
+		return RUN_KILLED;
+	note_result(runner, &result, keep_anyway);
+	return result.outcome;
+}
+
+RunOutcome runner_try(Runner *runner, Input input)
+{
+	return run_alone(runner, input, false);
+}
+
+RunOutcome runner_keep(Runner *runner, Input input)
+{
+	return run_alone(runner, input, true);
+}
+
+void runner_count_sites(Runner *runner)
+{
+	uint32_t *hits = executor_channel(runner->executor)->site_hits;
+
+	for (uint32_t i = 0; i < runner->site_count; i++)
+		runner->site_hits[i] += hits[i];
+	memset(hits, 0, runner->site_count * sizeof(*hits));
+}

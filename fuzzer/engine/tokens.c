@@ -1,0 +1,157 @@
+#include "tokens.h"
+
+#include "draft.h"
+
+/* Bytes. A longer constant is a message, not a keyword. */
+#define MAX_CODE_TOKEN 32
+
+/* Comparisons may keep showing new values for ever. */
+#define MAX_COMPARED_TOKENS 2048
+
+typedef struct {
+	GPtrArray *all, *text; /* GBytes, borrowed from `known` */
+	GHashTable *known;
+} Pool;
+
+struct Tokens {
+	Pool pools[TOKENS_SOURCE_COUNT];
+};
+
+Tokens *tokens_new(void)
+{
+	Tokens *tokens = g_new(Tokens, 1);
+
+	for (size_t i = 0; i < TOKENS_SOURCE_COUNT; i++)
+		tokens->pools[i] = (Pool){ g_ptr_array_new(), g_ptr_array_new(),
+					   g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL) };
+	return tokens;
+}
+
+void tokens_free(Tokens *tokens)
+{
+	for (size_t i = 0; i < TOKENS_SOURCE_COUNT; i++) {
+		g_ptr_array_unref(tokens->pools[i].all);
+		g_ptr_array_unref(tokens->pools[i].text);
+		g_hash_table_unref(tokens->pools[i].known);
+	}
+	g_free(tokens);
+}
+
+static bool is_text(Input token)
+{
+	for (size_t i = 0; i < token.length; i++)
+		if (!g_ascii_isprint(token.bytes[i]) && !g_ascii_isspace(token.bytes[i]))
+			return false;
+	return true;
+}
+
+void tokens_add(Tokens *tokens, TokenSource source, Input token)
+{
+	Pool *pool = &tokens->pools[source];
+	g_autoptr(GBytes) bytes = g_bytes_new(token.bytes, token.length);
+
+	if (!token.length || g_hash_table_contains(pool->known, bytes) ||
+	    (source == TOKENS_COMPARED && pool->all->len >= MAX_COMPARED_TOKENS))
+		return;
+	g_hash_table_add(pool->known, g_bytes_ref(bytes));
+	g_ptr_array_add(pool->all, bytes);
+	if (is_text(token) || source == TOKENS_DICTIONARY)
+		g_ptr_array_add(pool->text, bytes);
+}
+
+/* Sentences and format strings are what a program writes, not what it reads. */
+static bool is_message(Input string)
+{
+	unsigned spaces = 0;
+
+	for (size_t i = 0; i < string.length; i++) {
+		spaces += string.bytes[i] == ' ';
+		if (string.bytes[i] == '%' && i + 1 < string.length && strchr("sdulfgxc.0", string.bytes[i + 1]))
+			return true;
+	}
+	return string.length > MAX_CODE_TOKEN || spaces > 1;
+}
+
+static void add_integer(Tokens *tokens, TokenSource source, uint64_t value, unsigned width)
+{
+	uint8_t bytes[sizeof(value)];
+	uint64_t all_ones = ~0UL >> (64 - 8 * width);
+
+	value &= all_ones;
+	/* The mutators try values near 0 by themselves. */
+	if (value < ' ' || value > all_ones - 2)
+		return;
+	while (width > 1 && value >> 4 * width == 0)
+		width /= 2;
+	for (int is_big_endian = 0; is_big_endian <= 1; is_big_endian++) {
+		field_set(bytes, (Field){ 0, width, is_big_endian }, value);
+		tokens_add(tokens, source, (Input){ bytes, width });
+	}
+}
+
+static void add_function(Tokens *tokens, TokenSource source, const Graph *graph, const Function *function)
+{
+	SPAN_FOR_EACH (i, function->tokens) {
+		Input string = { (const uint8_t *)graph->strings + graph->tokens[i].first, graph->tokens[i].count };
+
+		if (!is_message(string))
+			tokens_add(tokens, source, string);
+	}
+	SPAN_FOR_EACH (node, function->nodes)
+		SPAN_FOR_EACH (hook, graph->nodes[node].hooks)
+			SPAN_FOR_EACH (constant, graph->hooks[hook].constants)
+				add_integer(tokens, source, graph->constants[constant], graph->hooks[hook].width);
+}
+
+void tokens_set_from_code(Tokens *tokens, TokenSource source, const Graph *graph, const bool *functions)
+{
+	Pool *pool = &tokens->pools[source];
+
+	g_ptr_array_set_size(pool->all, 0);
+	g_ptr_array_set_size(pool->text, 0);
+	g_hash_table_remove_all(pool->known);
+	for (FunctionId i = 0; i < graph->function_count; i++)
+		if (functions[i])
+			add_function(tokens, source, graph, &graph->functions[i]);
+}
+
+static void add_words(Tokens *tokens, const char *name)
+{
+	const size_t shortest = 3;
+
+	while (*name) {
+		size_t length = g_ascii_isalpha(*name) ? 1 + strspn(name + 1, G_CSET_a_2_z) : 1;
+		g_autofree char *word = g_ascii_strdown(name, (gssize)length);
+
+		if (length >= shortest)
+			tokens_add(tokens, TOKENS_NEAR, input_of_text(word));
+		name += length;
+	}
+}
+
+void tokens_add_names(Tokens *tokens, const Target *target)
+{
+	for (unsigned i = 0; i < target->states->len; i++) {
+		const GArray *frames = g_array_index(target->states, TargetState, i).frames;
+
+		for (unsigned j = 0; j < frames->len; j++)
+			if (g_array_index(frames, TargetFrame, j).function)
+				add_words(tokens, g_array_index(frames, TargetFrame, j).function);
+	}
+}
+
+Input tokens_pick(const Tokens *tokens, Rng *rng, bool text_only)
+{
+	static const TokenSource draws[] = { TOKENS_DICTIONARY, TOKENS_DICTIONARY, TOKENS_NEAR,
+					     TOKENS_NEAR,	TOKENS_REQUIRED,   TOKENS_COMPARED };
+	size_t first = rng_below(rng, G_N_ELEMENTS(draws));
+
+	for (size_t i = 0; i < G_N_ELEMENTS(draws); i++) {
+		const Pool *pool = &tokens->pools[draws[(first + i) % G_N_ELEMENTS(draws)]];
+		const GPtrArray *list = text_only ? pool->text : pool->all;
+
+		if (list->len)
+			return input_of(list->pdata[rng_below(rng, list->len)]);
+	}
+	return input_of_text("0");
+}

@@ -1,0 +1,31 @@
+/* Words and magic numbers for the mutators: from dictionaries, from the program's code, and from its comparisons. */
+#pragma once
+
+#include "fuzzer/exec/input.h"
+#include "rng.h"
+#include "targets.h"
+
+typedef enum {
+	TOKENS_DICTIONARY,
+	TOKENS_NEAR,	 /* from the functions of the target states */
+	TOKENS_REQUIRED, /* from all required code */
+	TOKENS_COMPARED, /* seen at run time */
+	TOKENS_SOURCE_COUNT,
+} TokenSource;
+
+typedef struct Tokens Tokens;
+
+Tokens *tokens_new(void);
+void tokens_free(Tokens *tokens);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tokens, tokens_free)
+
+void tokens_add(Tokens *tokens, TokenSource source, Input token);
+
+/* Replaces a source's tokens with the constants of the functions marked in `functions`. */
+void tokens_set_from_code(Tokens *tokens, TokenSource source, const Graph *graph, const bool *functions);
+
+/* Adds the words in the names of a target's functions: do_rotate is often reached by the keyword "rotate". */
+void tokens_add_names(Tokens *tokens, const Target *target);
+
+/* From a source drawn first, so that a few near tokens count as much as thousands of others. Never empty. */
+Input tokens_pick(const Tokens *tokens, Rng *rng, bool text_only);
