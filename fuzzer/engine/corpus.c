@@ -5,12 +5,10 @@
 /* Bytes added to each length, so that among short inputs speed decides. */
 #define LENGTH_BIAS 32
 
-static void entry_free(gpointer data)
+void entry_free(Entry *entry)
 {
-	Entry *entry = data;
-
 	g_bytes_unref(entry->input);
-	g_array_unref(entry->path);
+	g_clear_pointer(&entry->path, g_array_unref);
 	g_clear_pointer(&entry->free_spots, g_array_unref);
 	g_clear_pointer(&entry->hot_spots, g_array_unref);
 	g_free(entry);
@@ -21,7 +19,7 @@ Corpus *corpus_new(const Graph *graph)
 	Corpus *corpus = g_new0(Corpus, 1);
 
 	corpus->graph = graph;
-	corpus->entries = g_ptr_array_new_with_free_func(entry_free);
+	corpus->entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
 	corpus->seeds = g_array_new(FALSE, TRUE, sizeof(Seed));
 	for (unsigned tier = 0; tier < TIER_COUNT; tier++)
 		corpus->winners[tier] = g_new0(Entry *, graph->node_count);
@@ -46,14 +44,15 @@ static double burden(const Entry *entry)
 static void count_win(const Corpus *corpus, Entry *entry, NodeId node, int change)
 {
 	entry->wins += change;
-	if (corpus->focus && corpus->focus[corpus->graph->nodes[node].function])
+	if (corpus->focus[corpus->graph->nodes[node].function])
 		entry->near_wins += change;
 }
 
-static void compete(Corpus *corpus, Entry *entry, unsigned tier)
+/* Returns whether the entry is the first at some node in focus. */
+static bool compete(Corpus *corpus, Entry *entry, unsigned tier)
 {
 	const Entry *compared = NULL;
-	bool is_better = true;
+	bool is_better = true, is_first = false;
 
 	for (unsigned i = 0; i < entry->path->len; i++) {
 		NodeId node = g_array_index(entry->path, NodeId, i);
@@ -67,20 +66,25 @@ static void compete(Corpus *corpus, Entry *entry, unsigned tier)
 			continue;
 		if (winner)
 			count_win(corpus, winner, node, -1);
+		else
+			is_first |= corpus->focus[corpus->graph->nodes[node].function];
 		count_win(corpus, entry, node, 1);
 		corpus->winners[tier][node] = entry;
 	}
+	return is_first;
 }
 
-void corpus_add(Corpus *corpus, Entry *entry, const GArray *raised_peaks, double distance)
+bool corpus_add(Corpus *corpus, Entry *entry, const GArray *raised_peaks, double distance)
 {
 	Seed seed = { .distance = distance };
+	bool is_news = false;
 
 	g_ptr_array_add(corpus->entries, entry);
 	g_array_append_val(corpus->seeds, seed);
 	corpus->longest = MAX(corpus->longest, g_bytes_get_size(entry->input));
+	corpus->highest_cost = MAX(corpus->highest_cost, entry->cost);
 	for (unsigned tier = 0; tier <= entry->tier; tier++)
-		compete(corpus, entry, tier);
+		is_news |= compete(corpus, entry, tier);
 	for (unsigned i = 0; i < raised_peaks->len; i++) {
 		Entry **holder = &corpus->peak_holders[entry->tier][g_array_index(raised_peaks, uint16_t, i)];
 
@@ -89,18 +93,16 @@ void corpus_add(Corpus *corpus, Entry *entry, const GArray *raised_peaks, double
 		*holder = entry;
 		entry->peak_wins++;
 	}
+	return is_news;
 }
 
 void corpus_set_focus(Corpus *corpus, const bool *functions)
 {
 	corpus->focus = functions;
-	memset(corpus->peak_holders, 0, sizeof(corpus->peak_holders));
-	memset(corpus->best_closeness, 0, sizeof(corpus->best_closeness));
 	for (unsigned i = 0; i < corpus->entries->len; i++) {
 		Entry *entry = corpus->entries->pdata[i];
 
-		entry->wins = entry->near_wins = entry->peak_wins = 0;
-		entry->is_mapped = false;
+		entry->wins = entry->near_wins = 0;
 	}
 	for (unsigned tier = 0; tier < TIER_COUNT; tier++)
 		for (NodeId node = 0; node < corpus->graph->node_count; node++)
@@ -108,12 +110,26 @@ void corpus_set_focus(Corpus *corpus, const bool *functions)
 				count_win(corpus, corpus->winners[tier][node], node, 1);
 }
 
+void corpus_estimate_closeness(Corpus *corpus, const Tracking *tracking)
+{
+	memset(corpus->best_closeness, 0, sizeof(corpus->best_closeness));
+	for (unsigned i = 0; i < corpus->entries->len; i++) {
+		Entry *entry = corpus->entries->pdata[i];
+
+		entry->is_estimate = true;
+		entry->is_mapped = false;
+		memset(entry->closeness, 0, sizeof(entry->closeness));
+		for (unsigned j = 0; j < tracking->target_count; j++)
+			entry->closeness[j] = progress_from_path(tracking->targets[j].target, entry_path(entry)).closeness;
+	}
+}
+
 void corpus_set_closeness(Corpus *corpus, Entry *entry, const Progress *progress, unsigned count)
 {
+	entry->is_estimate = false;
 	for (unsigned i = 0; i < TRACKER_TARGETS; i++) {
 		entry->closeness[i] = i < count ? progress[i].closeness : 0;
-		if (!entry->is_estimate)
-			corpus->best_closeness[i] = MAX(corpus->best_closeness[i], entry->closeness[i]);
+		corpus->best_closeness[i] = MAX(corpus->best_closeness[i], entry->closeness[i]);
 	}
 }
 

@@ -20,6 +20,9 @@ typedef struct {
 	GArray *free_spots, *hot_spots;	     /* see map_influence(); or NULL */
 } Entry;
 
+void entry_free(Entry *entry);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_free)
+
 static inline Path entry_path(const Entry *entry)
 {
 	return (Path){ (const NodeId *)entry->path->data, entry->path->len };
@@ -34,17 +37,20 @@ typedef struct {
 	const bool *focus; /* for each function */
 	double best_closeness[TRACKER_TARGETS];
 	size_t longest;
+	double highest_cost;
 } Corpus;
 
 Corpus *corpus_new(const Graph *graph);
 void corpus_free(Corpus *corpus);
 
-/* Takes an entry whose input, path, tier, cost and closeness are set. */
-void corpus_add(Corpus *corpus, Entry *entry, const GArray *raised_peaks, double distance);
+/* Takes an entry whose input, path, tier, cost and closeness are set. Returns whether it runs new code in focus. */
+bool corpus_add(Corpus *corpus, Entry *entry, const GArray *raised_peaks, double distance);
 
-/* After a change of targets: counts the near wins anew, and forgets the peaks and the best closeness. */
+/* After a change of targets: counts the near wins anew. */
 void corpus_set_focus(Corpus *corpus, const bool *functions);
 
+/* When other targets are tracked. An entry's closeness is then an estimate, until it is set again. */
+void corpus_estimate_closeness(Corpus *corpus, const Tracking *tracking);
 void corpus_set_closeness(Corpus *corpus, Entry *entry, const Progress *progress, unsigned count);
 
 /* Brings `seeds` up to date with the entries. */

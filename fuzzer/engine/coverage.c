@@ -49,11 +49,11 @@ bool coverage_add(Coverage *coverage, const Feedback *run, uint32_t counter_coun
 	return is_new;
 }
 
-void coverage_forget_peaks(Coverage *coverage, Channel *channel)
+void coverage_forget_progress(Coverage *coverage, Channel *channel)
 {
 	for (unsigned tier = 0; tier < TIER_COUNT; tier++) {
-		memset(coverage->tiers[tier]->peaks, 0, CHANNEL_PEAKS);
-		memset(channel->seen[tier].peaks, 0, CHANNEL_PEAKS);
+		memset(coverage->tiers[tier]->peaks, 0, FIRST_HOOK_PEAK);
+		memset(channel->seen[tier].peaks, 0, FIRST_HOOK_PEAK);
 	}
 }
 

@@ -19,8 +19,8 @@ typedef struct {
 bool coverage_add(Coverage *coverage, const Feedback *run, uint32_t counter_count, unsigned tier, Channel *channel,
 		  RaisedPeaks *raised);
 
-/* For when the peaks get another meaning. */
-void coverage_forget_peaks(Coverage *coverage, Channel *channel);
+/* For when other targets are tracked, or other steps of theirs. */
+void coverage_forget_progress(Coverage *coverage, Channel *channel);
 
 /* Counters that have been hit, of the first `counter_count`. */
 uint32_t coverage_count(const Coverage *coverage, uint32_t counter_count);

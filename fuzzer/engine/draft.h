@@ -25,11 +25,6 @@ static inline Input input_part(Input input, Extent extent)
 	return (Input){ input.bytes + extent.start, extent.length };
 }
 
-static inline Input input_of_text(const char *text)
-{
-	return (Input){ (const uint8_t *)text, strlen(text) };
-}
-
 /* Gives `extent` a new length by moving what follows it. Added bytes are not set. False if there is no room. */
 static inline bool draft_resize(Draft *draft, Extent extent, size_t length)
 {

@@ -23,6 +23,10 @@
 /* How much an input may grow in one step while it deepens the stack. */
 #define DEEPENING_GROWTH 8
 
+/* One mutant in so many may be this much longer than usual, which is how fixed buffers overflow. */
+#define LONG_INPUT_RARITY 32
+#define LONG_INPUT_FACTOR 16
+
 static void analyse(Engine *engine, Entry *entry)
 {
 	double start = clock_now();
@@ -56,6 +60,13 @@ static Input pick_other(Engine *engine)
 	return input_of(other->input);
 }
 
+static size_t pick_capacity(Engine *engine, size_t length, bool deepens)
+{
+	size_t usual = rng_one_in(&engine->rng, LONG_INPUT_RARITY) ? engine->usual_length * LONG_INPUT_FACTOR : engine->usual_length;
+
+	return MIN(MAX(usual, deepens ? length * DEEPENING_GROWTH : length + length / 8), engine->max_length);
+}
+
 static void submit_mutant(Engine *engine, const Entry *entry)
 {
 	const GArray *const spots[] = { NULL, NULL, entry->free_spots, entry->hot_spots };
@@ -66,10 +77,9 @@ static void submit_mutant(Engine *engine, const Entry *entry)
 		.other = pick_other(engine),
 		.spots = RNG_PICK(&engine->rng, spots),
 		.is_text = entry->is_text,
-		.deepens = engine->focus->wants_depth && entry->peak_wins,
+		.deepens = engine->wants_depth && entry->peak_wins,
 	};
-	size_t room = MAX(engine->usual_length, mutation.deepens ? input.length * DEEPENING_GROWTH : input.length + input.length / 8);
-	Draft draft = runner_draft(engine->runner, input, MIN(room, engine->max_length));
+	Draft draft = runner_draft(engine->runner, input, pick_capacity(engine, input.length, mutation.deepens));
 
 	mutate(&draft, &mutation);
 	runner_submit(engine->runner, &draft);

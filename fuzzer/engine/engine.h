@@ -2,22 +2,19 @@
 #pragma once
 
 #include "corpus.h"
-#include "focus.h"
-#include "runner.h"
+#include "rig.h"
 #include "tokens.h"
 
 /* All borrowed. */
 typedef struct {
 	const Graph *graph;
-	Runner *runner;
-	Observer *observer;
+	const Rig *rig;
+	Runner *runner; /* the rig's */
 	Corpus *corpus;
 	Tokens *tokens;
-	const Focus *focus;
-	const Tracking *tracking;
-	const bool *required; /* for each function, whether its comparisons are worth solving */
 	Rng rng;
 	bool solves_compares;
+	bool wants_depth; /* a target is stack exhaustion */
 	size_t max_length;    /* in bytes: the hard limit, */
 	size_t usual_length;  /* and what inputs may grow to for now */
 	double analysis_time; /* seconds spent so far on all but havoc, */

@@ -3,14 +3,13 @@
 /* How many nodes before a step have their operands watched. Each hook costs a few nanoseconds when it runs. */
 #define NODES_BEFORE_FAULT 24
 #define NODES_BEFORE_STEP 6
-#define NODES_BEFORE_ONE_OF_MANY 2
 
 /* Steps further out than this are in a state's surroundings, such as main. */
 #define INNER_STEPS 3
 
 typedef struct {
 	const Graph *graph;
-	Focus *focus;
+	GArray *hooks;
 	GHashTable *watched; /* HookId */
 	unsigned next_peak;
 } Builder;
@@ -22,7 +21,7 @@ static void watch(Builder *builder, HookId id, HookEntry entry)
 
 	if (builder->next_peak + peaks > CHANNEL_PEAKS || !g_hash_table_add(builder->watched, GUINT_TO_POINTER(id)))
 		return;
-	g_array_append_val(builder->focus->hooks, hook);
+	g_array_append_val(builder->hooks, hook);
 	builder->next_peak += peaks;
 }
 
@@ -69,47 +68,52 @@ static void watch_depth(Builder *builder, const Function *function)
 				watch(builder, id, ENTRY_PEAK_DEPTH);
 }
 
-static void add_state(Builder *builder, const TargetState *state, bool is_one_of_many, bool wants_depth)
+static void watch_state(Builder *builder, const TargetState *state, bool is_one_of_many, bool wants_depth)
 {
-	for (unsigned inward = state->steps->len; inward-- > 0;) {
-		const Step *step = &g_array_index(state->steps, Step, inward);
-		const Function *function = function_of(builder->graph, step);
-		unsigned from_site = state->steps->len - 1 - inward;
+	for (unsigned i = state->steps->len; i-- > 0;) {
+		const Step *step = &g_array_index(state->steps, Step, i);
+		bool is_fault = state->role == ROLE_FAULT && i + 1 == state->steps->len;
 
-		if (from_site < INNER_STEPS || state->role != ROLE_FAULT)
-			builder->focus->functions[function - builder->graph->functions] = true;
 		if (wants_depth)
-			watch_depth(builder, function);
-		if (is_one_of_many)
-			watch_before(builder, step, NODES_BEFORE_ONE_OF_MANY);
-		else
-			watch_before(builder, step, from_site == 0 && state->role == ROLE_FAULT ? NODES_BEFORE_FAULT : NODES_BEFORE_STEP);
+			watch_depth(builder, function_of(builder->graph, step));
+		if (!is_one_of_many)
+			watch_before(builder, step, is_fault ? NODES_BEFORE_FAULT : NODES_BEFORE_STEP);
+		else if (is_fault)
+			watch_before(builder, step, 0);
 	}
 }
 
-Focus *focus_new(const Graph *graph, const GPtrArray *targets)
+GArray *focus_hooks(const Graph *graph, const GPtrArray *targets)
 {
-	Focus *focus = g_new0(Focus, 1);
 	g_autoptr(GHashTable) watched = g_hash_table_new(NULL, NULL);
-	Builder builder = { graph, focus, watched, FIRST_HOOK_PEAK };
+	Builder builder = { graph, g_array_new(FALSE, FALSE, sizeof(LiveHook)), watched, FIRST_HOOK_PEAK };
 
-	focus->functions = g_new0(bool, graph->function_count);
-	focus->hooks = g_array_new(FALSE, FALSE, sizeof(LiveHook));
 	for (unsigned i = 0; i < targets->len; i++) {
 		const Target *target = targets->pdata[i];
-		bool wants_depth = target->report && target->report->kind == FAULT_STACK_EXHAUSTION;
 
-		focus->wants_depth |= wants_depth;
 		for (unsigned state = target->states->len; state-- > 0;)
-			add_state(&builder, &g_array_index(target->states, TargetState, state),
-				  !target->report && targets->len > TRACKER_TARGETS, wants_depth);
+			watch_state(&builder, &g_array_index(target->states, TargetState, state),
+				    !target->report && targets->len > TRACKER_TARGETS,
+				    target->report && target->report->kind == FAULT_STACK_EXHAUSTION);
 	}
-	return focus;
+	return builder.hooks;
 }
 
-void focus_free(Focus *focus)
+bool *focus_functions(const Graph *graph, const GPtrArray *targets)
 {
-	g_free(focus->functions);
-	g_array_unref(focus->hooks);
-	g_free(focus);
+	bool *functions = g_new0(bool, graph->function_count);
+
+	for (unsigned i = 0; i < targets->len; i++) {
+		const GArray *states = ((const Target *)targets->pdata[i])->states;
+
+		for (unsigned j = 0; j < states->len; j++) {
+			const TargetState *state = &g_array_index(states, TargetState, j);
+			/* The inner steps of an allocation are mostly an allocator's wrappers. */
+			unsigned count = state->role == ROLE_FAULT ? MIN(INNER_STEPS, state->steps->len) : state->steps->len;
+
+			for (unsigned k = state->steps->len - count; k < state->steps->len; k++)
+				functions[function_of(graph, &g_array_index(state->steps, Step, k)) - graph->functions] = true;
+		}
+	}
+	return functions;
 }

@@ -1,14 +1,10 @@
-/* The code just around the active targets' states, where a new path or value is worth the most. */
+/* The code just around the targets' states, where a new path or value is worth the most. */
 #pragma once
 
 #include "fuzzer/exec/instrumentation.h"
 
-typedef struct {
-	bool *functions; /* for each, whether a state's inner steps are in it */
-	GArray *hooks;	 /* LiveHook: the peaks to watch */
-	bool wants_depth;
-} Focus;
+/* For each function, whether it holds one of the inner steps of a state. */
+bool *focus_functions(const Graph *graph, const GPtrArray *targets);
 
-/* Earlier targets get their hooks first. */
-Focus *focus_new(const Graph *graph, const GPtrArray *targets);
-void focus_free(Focus *focus);
+/* LiveHook: the operands and depths whose peaks are watched. Earlier targets get theirs first. */
+GArray *focus_hooks(const Graph *graph, const GPtrArray *targets);

@@ -24,7 +24,7 @@ static Sighting look_at_goal(Engine *engine, Input input)
 static Sighting look_at_branch(Engine *engine, Input input, NodeId branch)
 {
 	const Graph *graph = engine->graph;
-	const Observation *seen = observer_run(engine->observer, input, OBSERVE_COMPARES, &engine->runner->error);
+	const Observation *seen = observer_run(engine->rig->observer, input, OBSERVE_COMPARES, &engine->runner->error);
 	Sighting sighting = { false, 0 };
 	NodeId block = branch;
 
@@ -51,7 +51,7 @@ static Sighting look(Engine *engine, Input input, NodeId branch)
 /* The branch that keeps the entry from one of the tracked targets. */
 static NodeId find_branch(Engine *engine, const Entry *entry)
 {
-	const Tracking *tracking = engine->tracking;
+	const Tracking *tracking = engine->rig->tracking;
 
 	if (!tracking->target_count)
 		return GRAPH_NONE;

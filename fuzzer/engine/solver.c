@@ -75,8 +75,8 @@ static Priority priority_of(const Engine *engine, const Compare *compare)
 
 	const Hook *hook = &engine->graph->hooks[compare->hook];
 	FunctionId function = engine->graph->nodes[hook->node].function;
-	bool is_near = engine->focus->functions[function];
-	if (!engine->required[function])
+	bool is_near = engine->rig->focus[function];
+	if (!engine->rig->is_wide && !engine->rig->required[function])
 		return PRIORITY_NONE;
 	/* One call of strcmp may serve a whole table of keywords. */
 	if (hook->kind == HOOK_BYTES || has_unseen_outcome(engine, hook->node))
@@ -128,7 +128,7 @@ void solve_compares(Engine *engine, const Entry *entry, double deadline)
 
 	colour(engine, entry, coloured, (clock_now() + deadline) / 2);
 
-	const Observation *seen = observer_run(engine->observer, substitution.searched, OBSERVE_COMPARES, &engine->runner->error);
+	const Observation *seen = observer_run(engine->rig->observer, substitution.searched, OBSERVE_COMPARES, &engine->runner->error);
 	for (Priority priority = 0; seen && priority < PRIORITY_NONE; priority++) {
 		unsigned limit = priority == PRIORITY_ROUTINE ? g_hash_table_size(tried) + MAX_ROUTINE_CANDIDATES : UINT_MAX;
 

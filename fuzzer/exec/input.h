@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <stdint.h>
+#include <string.h>
 
 /* An input that someone else owns. */
 typedef struct {
@@ -16,4 +17,9 @@ static inline Input input_of(GBytes *bytes)
 	const uint8_t *data = g_bytes_get_data(bytes, &length);
 
 	return (Input){ data ? data : nothing, length };
+}
+
+static inline Input input_of_text(const char *text)
+{
+	return (Input){ (const uint8_t *)text, strlen(text) };
 }

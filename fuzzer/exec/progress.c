@@ -38,15 +38,10 @@ static int compare_nodes(const void *a, const void *b)
 	return *(const NodeId *)a < *(const NodeId *)b ? -1 : *(const NodeId *)a > *(const NodeId *)b;
 }
 
-bool path_holds(Path path, NodeId node)
-{
-	return path.count && bsearch(&node, path.nodes, path.count, sizeof(node), compare_nodes);
-}
-
 bool path_holds_any(Path path, const GArray *nodes)
 {
 	for (unsigned i = 0; nodes && i < nodes->len; i++)
-		if (path_holds(path, g_array_index(nodes, NodeId, i)))
+		if (path.count && bsearch(&g_array_index(nodes, NodeId, i), path.nodes, path.count, sizeof(NodeId), compare_nodes))
 			return true;
 	return false;
 }

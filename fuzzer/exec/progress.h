@@ -16,5 +16,4 @@ Progress progress_from_tracker(const Tracking *tracking, unsigned target, const 
 /* For a target that is not tracked. A path shows neither order nor callers, so this may be too much. */
 Progress progress_from_path(const Target *target, Path path);
 
-bool path_holds(Path path, NodeId node);
 bool path_holds_any(Path path, const GArray *nodes);

@@ -1,7 +1,10 @@
 /* What a campaign or a replay found out, and the files that say so. */
 #pragma once
 
-#include "targets.h"
+#include "fuzzer/exec/progress.h"
+
+/* Of result.json, and with it of the output folder. */
+#define RESULT_FORMAT 1
 
 typedef enum {
 	VERDICT_REPRODUCED,
@@ -33,8 +36,53 @@ typedef struct {
 	char *input;	/* the reproducer, relative to the output folder; NULL unless triggered */
 	/* How near it came. A frame without a file and a function is unknown. */
 	unsigned states_reached;
+	Progress best;	 /* of the run that came nearest, */
+	GArray *best_path; /* and its nodes; NULL if it is not known */
 	Frame furthest_frame, blocking_branch;
 } TargetResult;
+
+/* Crashes that match no target, of one kind and with the same innermost frames. */
+typedef struct {
+	FaultKind kind;
+	GArray *frames;	    /* Frame */
+	const Target *near; /* whose site it shares, or NULL */
+	char *input;	    /* relative to the output folder, or NULL */
+	uint64_t count;
+} OtherCrash;
+
+typedef struct {
+	const Graph *graph;
+	double seconds, setup_seconds;
+	uint64_t executions, terminated_early;
+	const char *executor;
+	TargetResult *targets; /* in the order of the targets */
+	size_t target_count;
+	GPtrArray *other_crashes;
+} Result;
+
+Result *result_new(const Graph *graph, const GPtrArray *targets);
+void result_free(Result *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
+
+/* Takes in how far one run got. `path` may be NULL. */
+void result_note_progress(TargetResult *result, Progress progress, GArray *path);
+void result_note_hits(TargetResult *result, uint64_t hits);
+
+/* Counts a crash in its group, which is new if its count is then 1. `crash` may be NULL, if it left no report. */
+OtherCrash *result_note_other_crash(Result *result, const Report *crash, const Target *near);
+
+/* Finds what blocks each target that was not reached. `all_code` is used for those with no best path. */
+void result_explain(Result *result, Path all_code);
+
+size_t result_count_triggered(const Result *result);
+
+/* The exit status of run and replay. */
+int result_status(const Result *result, bool check);
+
+json_t *result_to_json(const Result *result);
+
+/* The verdicts for a reader, on standard output. Paths are shown below `folder`, which may be NULL. */
+void result_print(const Result *result, const char *folder);
 
 /* SARIF 2.1.0 with a result for each finding and each report, and the verdict among its properties. */
 json_t *sarif_from_results(const TargetResult *results, size_t count);

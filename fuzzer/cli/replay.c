@@ -1,0 +1,188 @@
+#include "command.h"
+#include "fuzzer/engine/coverage.h"
+#include "fuzzer/engine/seeds.h"
+#include "fuzzer/exec/clock.h"
+#include "fuzzer/exec/observer.h"
+#include "fuzzer/triage/verify.h"
+
+#include <inttypes.h>
+
+/* Processor seconds, on top of the configured timeout: every probe is on, however hot its place. */
+#define OBSERVING_TIMEOUT 10.0
+
+typedef struct {
+	const Aim *aim;
+	Launch *launch;
+	Tracking *tracking;
+	Observer *observer;
+	Verifier *verifier;
+	Result *result;
+	bool *wanted;  /* for each target */
+	bool *covered; /* for each node */
+	json_t *runs;
+} Replay;
+
+static void replay_clear(Replay *replay)
+{
+	g_clear_pointer(&replay->observer, observer_free);
+	g_clear_pointer(&replay->verifier, verifier_free);
+	g_clear_pointer(&replay->tracking, tracking_free);
+	g_clear_pointer(&replay->launch, launch_free);
+	g_clear_pointer(&replay->result, result_free);
+	g_free(replay->wanted);
+	g_free(replay->covered);
+	json_decref(replay->runs);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Replay, replay_clear)
+
+static bool start(Replay *replay, GError **error)
+{
+	const Aim *aim = replay->aim;
+	RunMode mode = aim->config->campaign.executor == EXECUTOR_REWIND ? MODE_REWIND : MODE_FORK;
+	RunOptions options = { .timeout = aim->config->program.timeout + OBSERVING_TIMEOUT };
+	g_autoptr(GPtrArray) built = g_ptr_array_new();
+
+	for (unsigned i = 0; i < aim->targets->len; i++)
+		if (target_sites(aim->targets->pdata[i]))
+			g_ptr_array_add(built, aim->targets->pdata[i]);
+	replay->tracking = tracking_new(aim->graph, built, aim->config->techniques.early_termination, NULL);
+	replay->result = result_new(aim->graph, aim->targets);
+	replay->result->executor = run_mode_name(mode);
+	replay->wanted = memset(g_new(bool, aim->targets->len), true, aim->targets->len);
+	replay->covered = g_new0(bool, aim->graph->node_count);
+	replay->runs = json_array();
+	if (!(replay->launch = launch_new(aim, error)) || !(replay->verifier = verifier_new(replay->launch, aim->targets, error)) ||
+	    !(replay->observer = observer_new(replay->launch, aim->graph, aim->targets, error)) ||
+	    !observer_start(replay->observer, replay->tracking, error))
+		return false;
+	observer_configure(replay->observer, mode, options.timeout);
+	return executor_check_input_is_read(observer_executor(replay->observer), input_of_text("input\n"), &options, error);
+}
+
+static void note_path(Replay *replay, const Observation *seen)
+{
+	g_autoptr(GArray) path = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(NodeId)), seen->path.nodes, seen->path.count);
+	unsigned tracked = 0;
+
+	for (size_t i = 0; i < seen->path.count; i++)
+		replay->covered[seen->path.nodes[i]] = true;
+	for (size_t i = 0; i < replay->result->target_count; i++) {
+		TargetResult *result = &replay->result->targets[i];
+
+		if (tracked < replay->tracking->target_count && replay->tracking->targets[tracked].target == result->target)
+			result_note_progress(result, seen->progress[tracked++], path);
+		else
+			result_note_progress(result, progress_from_path(result->target, seen->path), path);
+		result_note_hits(result, result->hits + path_holds_any(seen->path, target_sites(result->target)));
+	}
+}
+
+static void note_run(Replay *replay, const char *path, const Observation *seen)
+{
+	static const char *const outcomes[] = { "finished", "terminated-early", "crashed", "killed" };
+	const Channel *channel = executor_channel(observer_executor(replay->observer));
+	g_autofree char *name = g_utf8_make_valid(path, -1);
+	g_autofree char *coverage = g_strdup_printf("%016" PRIx64, feedback_hash(&channel->run, MIN(channel->counter_count, CHANNEL_MAX_COUNTERS)));
+
+	json_array_append_new(replay->runs, json_pack("{ss ss ss sb}", "input", name, "outcome", outcomes[seen->outcome], "coverage",
+						      coverage, "rewound", channel->mode == MODE_REWIND && !seen->was_unrewindable));
+	replay->result->executions++;
+	replay->result->terminated_early += seen->outcome == RUN_LOST;
+	note_path(replay, seen);
+}
+
+static bool note_verdicts(Replay *replay, const char *path, Input input, bool has_crashed, GError **error)
+{
+	g_autoptr(Verification) verification = verify(replay->verifier, input, replay->wanted, has_crashed, error);
+
+	if (!verification)
+		return false;
+	for (size_t i = 0; i < replay->result->target_count; i++) {
+		TargetResult *result = &replay->result->targets[i];
+
+		if (verification->matches[i] && verdict_of_matches(verification->matches[i]) < result->verdict) {
+			result->verdict = verdict_of_matches(verification->matches[i]);
+			g_free(result->input);
+			result->input = g_strdup(path);
+		}
+	}
+	if (!verification->matched && verification->reports->len) {
+		const GPtrArray *reports = verification->reports;
+		OtherCrash *group = result_note_other_crash(replay->result, reports->pdata[reports->len - 1], verification->near);
+
+		group->input = group->input ?: g_strdup(path);
+	}
+	return true;
+}
+
+static bool replay_file(Replay *replay, const char *path, bool is_one_of_many, GError **error)
+{
+	g_autoptr(GBytes) input = seed_read(path, error);
+	const Observation *seen = input ? observer_run(replay->observer, input_of(input), OBSERVE_TO_DEAD_END, error) : NULL;
+
+	if (!seen)
+		return false;
+	note_run(replay, path, seen);
+	/* A fresh process costs more than all the rest, and a corpus is mostly inputs that end well. */
+	if (is_one_of_many && seen->outcome != RUN_CRASHED && seen->outcome != RUN_LOST)
+		return true;
+	return note_verdicts(replay, path, input_of(input), seen->outcome == RUN_CRASHED, error);
+}
+
+static void finish(Replay *replay, double started)
+{
+	g_autoptr(GArray) covered = g_array_new(FALSE, FALSE, sizeof(NodeId));
+
+	for (NodeId node = 0; node < replay->aim->graph->node_count; node++)
+		if (replay->covered[node])
+			g_array_append_val(covered, node);
+	result_explain(replay->result, (Path){ (const NodeId *)covered->data, covered->len });
+	replay->result->seconds = clock_now() - started;
+	for (size_t i = 0; i < replay->result->target_count; i++)
+		replay->result->targets[i].seconds = replay->result->seconds;
+}
+
+static int run(const Arguments *arguments, GError **error)
+{
+	double started = clock_now();
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+
+	for (char **operand = arguments->operands + 1; *operand; operand++)
+		if (!seeds_list(paths, *operand, error))
+			return STATUS_ERROR;
+	if (!paths->len) {
+		fail(error, "there is no file in %s; name an input, or a folder of them", arguments->operands[1]);
+		return STATUS_ERROR;
+	}
+
+	g_autoptr(Aim) aim = aim_to_run(arguments, error);
+	g_auto(Replay) replay = { .aim = aim };
+	if (!aim || !start(&replay, error))
+		return STATUS_ERROR;
+	replay.result->setup_seconds = clock_now() - started;
+	for (unsigned i = 0; i < paths->len; i++)
+		if (!replay_file(&replay, paths->pdata[i], paths->len > 1, error))
+			return STATUS_ERROR;
+	finish(&replay, started);
+
+	if (arguments->json) {
+		json_t *json = result_to_json(replay.result);
+
+		json_object_set(json, "runs", replay.runs);
+		print_json(json);
+	} else {
+		result_print(replay.result, NULL);
+	}
+	return result_status(replay.result, arguments->check);
+}
+
+const Command command_replay = {
+	.name = "replay",
+	.operands = "CONFIG INPUT",
+	.summary = "Run an input, or folders of them, and show how near it comes to the targets",
+	.example = "sudo ebfuzz replay config.ini out/reproducers/parse_row-5f1c",
+	.min_operands = 2,
+	.max_operands = G_MAXUINT,
+	.options = OPTION_JSON | OPTION_SET | OPTION_CHECK,
+	.run = run,
+};

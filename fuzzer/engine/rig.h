@@ -1,0 +1,50 @@
+/* The two running copies of the program, and what is alive in each of them. */
+#pragma once
+
+#include "fuzzer/exec/observer.h"
+#include "layout.h"
+#include "runner.h"
+
+typedef struct {
+	const Aim *aim;
+	const Launch *launch;
+	Runner *runner;	    /* the fast copy */
+	Observer *observer; /* the full copy */
+	bool *required, *focus; /* for each function */
+	Layout *layout;
+	GArray *peak_hooks;
+	GPtrArray *tracked;
+	bool tracks_all;	 /* no active target is left out of `tracked` */
+	Tracking *tracking;	 /* in the full copy */
+	Tracking *fast_tracking; /* the part of it that the fast copy can afford */
+	GHashTable *disarmed;	 /* dead ends that proved wrong, by NodeId */
+	bool is_wide;		 /* all code is counted, and not only the required */
+	bool may_rewind;
+	double run_time; /* seconds, as last measured; 0 before that */
+	uint64_t earlier_probe_hits;
+} Rig;
+
+/* Starts nothing until it is aimed. */
+Rig *rig_new(const Aim *aim, const Launch *launch, GError **error);
+void rig_free(Rig *rig);
+
+/* Aims at the `active` targets. Sets `retracked` if other targets are now tracked, which calls for a calibration. */
+bool rig_aim(Rig *rig, const GPtrArray *active, bool *retracked, GError **error);
+
+bool rig_set_wide(Rig *rig, bool is_wide, GError **error);
+
+/* Switches off a dead end that a run has got past. */
+bool rig_disarm(Rig *rig, NodeId dead_end, GError **error);
+
+/* Gives the fast copy these probes, and takes `tracking`. */
+bool rig_set_fast_tracking(Rig *rig, Tracking *tracking, GError **error);
+
+void rig_set_timeout(Rig *rig, double timeout);
+
+/* In the fast copy, since the campaign began. */
+uint64_t rig_probe_hits(const Rig *rig);
+
+/*
+ * Picks the fastest way to run these typical inputs that behaves like a fork, and the probes and dead ends that pay.
+ */
+bool rig_calibrate(Rig *rig, const Input *samples, size_t count, GError **error);

@@ -1,0 +1,59 @@
+#include "seeds.h"
+
+#include "channel.h"
+
+#include <sys/stat.h>
+
+/* Deeper than this is a loop of links. */
+#define MAX_DEPTH 16
+
+static gint compare_paths(gconstpointer a, gconstpointer b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static bool list(GPtrArray *paths, const char *path, unsigned depth, GError **error)
+{
+	if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
+		if (depth == 0 || g_file_test(path, G_FILE_TEST_IS_REGULAR))
+			g_ptr_array_add(paths, g_strdup(path));
+		return true;
+	}
+	if (depth > MAX_DEPTH)
+		return fail(error, "%s is more than %d folders deep; look for a link that leads back up", path, MAX_DEPTH);
+
+	g_autoptr(GDir) folder = g_dir_open(path, 0, error);
+	g_autoptr(GPtrArray) children = g_ptr_array_new_with_free_func(g_free);
+	if (!folder)
+		return false;
+	for (const char *name; (name = g_dir_read_name(folder));)
+		if (name[0] != '.')
+			g_ptr_array_add(children, g_build_filename(path, name, NULL));
+	g_ptr_array_sort(children, compare_paths);
+	for (unsigned i = 0; i < children->len; i++)
+		if (!list(paths, children->pdata[i], depth + 1, error))
+			return false;
+	return true;
+}
+
+bool seeds_list(GPtrArray *paths, const char *path, GError **error)
+{
+	return list(paths, path, 0, error);
+}
+
+GBytes *seed_read(const char *path, GError **error)
+{
+	struct stat file;
+	char *content;
+	size_t length;
+
+	if (stat(path, &file) != 0) {
+		fail_errno(error, "cannot read the input %s", path);
+		return NULL;
+	}
+	if (file.st_size > CHANNEL_INPUT_BYTES) {
+		fail(error, "%s is over the limit of %u MB for an input; cut it down, or leave it out", path, CHANNEL_INPUT_BYTES >> 20);
+		return NULL;
+	}
+	return g_file_get_contents(path, &content, &length, error) ? g_bytes_new_take(content, length) : NULL;
+}

@@ -1,0 +1,163 @@
+/* What becomes of the runs that stood out. */
+#include "campaign_parts.h"
+#include "engine/mutate.h"
+
+/* The most of the time that second chances for slow runs may take. */
+#define SLOW_RUN_SHARE 0.05
+
+/* Hangs are kept as examples; they are never a target. */
+#define MAX_SAVED_HANGS 64
+
+static TargetResult *result_of(const Campaign *campaign, const Target *target)
+{
+	unsigned index = 0;
+
+	g_ptr_array_find(campaign->aim->targets, target, &index);
+	return &campaign->result->targets[index];
+}
+
+/* Returns whether the run got all the way to a target. */
+static bool note_progress(Campaign *campaign, const Observation *seen, GArray *path)
+{
+	const Tracking *tracking = campaign->rig->tracking;
+	bool arrived = false;
+
+	for (unsigned i = 0; i < tracking->target_count; i++) {
+		TargetResult *result = result_of(campaign, tracking->targets[i].target);
+
+		if (seen->progress[i].closeness > result->best.closeness)
+			campaign->last_progress = campaign_time(campaign);
+		result_note_progress(result, seen->progress[i], path);
+		arrived |= seen->progress[i].has_last_state;
+	}
+	return arrived;
+}
+
+static bool disarm(Campaign *campaign, NodeId dead_end, GError **error)
+{
+	Frame place = node_frame(campaign->aim->graph, dead_end);
+
+	note("a run got to a target after the dead end at %s:%u, which is now switched off", place.file ?: "?", place.line);
+	campaign->next_calibration = 0;
+	return rig_disarm(campaign->rig, dead_end, error);
+}
+
+/* Runs an input on the full copy, and fills in what that shows of `entry`. */
+static bool observe(Campaign *campaign, Entry *entry, GError **error)
+{
+	const Observation *seen = observer_run(campaign->rig->observer, input_of(entry->input), OBSERVE_PATH, error);
+
+	if (!seen)
+		return false;
+	if (!entry->path) {
+		entry->path = g_array_sized_new(FALSE, FALSE, sizeof(NodeId), seen->path.count);
+		g_array_append_vals(entry->path, seen->path.nodes, seen->path.count);
+	}
+	entry->cost = seen->cost;
+	if (seen->outcome != RUN_CRASHED)
+		corpus_set_closeness(campaign->corpus, entry, seen->progress, campaign->rig->tracking->target_count);
+
+	bool arrived = note_progress(campaign, seen, entry->path);
+	return !arrived || seen->dead_end == GRAPH_NONE || disarm(campaign, seen->dead_end, error);
+}
+
+bool campaign_measure(Campaign *campaign, Entry *entry, GError **error)
+{
+	entry->is_estimate = false;
+	return observe(campaign, entry, error);
+}
+
+static bool shelve(Campaign *campaign, Shelf shelf, GBytes *input, unsigned *id, GError **error)
+{
+	double milliseconds = campaign_time(campaign) * 1000;
+	g_autofree char *details = campaign->parent ? g_strdup_printf("src:%06u,time:%.0f", campaign->parent->id, milliseconds)
+						    : g_strdup("time:0,orig:seed");
+	const char *name = folder_shelve(campaign->folder, shelf, input_of(input), details, error);
+
+	if (name && id)
+		*id = g_ascii_strtoull(strchr(name, ':') + 1, NULL, 10);
+	return name;
+}
+
+static bool admit(Campaign *campaign, const Find *find, GError **error)
+{
+	g_autoptr(Entry) entry = g_new0(Entry, 1);
+
+	entry->input = g_bytes_ref(find->input);
+	entry->tier = find->tier;
+	entry->is_text = input_is_text(input_of(find->input));
+	/* What a seed holds beyond its path is still material for its mutants. */
+	entry->is_trimmed = !campaign->parent;
+	if (!shelve(campaign, SHELF_QUEUE, find->input, &entry->id, error) || !observe(campaign, entry, error))
+		return false;
+
+	double start = clock_now(), distance = distance_of_path(campaign->distances, entry_path(entry));
+	campaign->steering_time += clock_now() - start;
+	campaign->last_find = campaign_time(campaign);
+	if (corpus_add(campaign->corpus, g_steal_pointer(&entry), find->raised_peaks, distance))
+		campaign->last_progress = campaign->last_find;
+	return true;
+}
+
+/* A run that was killed on a new path may only be slow. */
+static bool judge_hang(Campaign *campaign, const Find *find, GError **error)
+{
+	Runner *runner = campaign->rig->runner;
+	double start = clock_now(), timeout = runner->options.timeout;
+
+	if (timeout < campaign->long_timeout) {
+		if (campaign->slow_run_time > SLOW_RUN_SHARE * campaign_time(campaign) - campaign->long_timeout)
+			return true;
+		runner->options.timeout = campaign->long_timeout;
+
+		RunOutcome outcome = runner_try(runner, input_of(find->input));
+		runner->options.timeout = timeout;
+		campaign->slow_run_time += clock_now() - start;
+		if (outcome != RUN_KILLED)
+			return true;
+	}
+	return folder_count(campaign->folder, SHELF_HANGS) >= MAX_SAVED_HANGS || shelve(campaign, SHELF_HANGS, find->input, NULL, error);
+}
+
+static bool judge_crash(Campaign *campaign, const Find *find, GError **error)
+{
+	size_t triggered = result_count_triggered(campaign->result);
+
+	if (!triage_crash(campaign->triage, find, error))
+		return false;
+	if (result_count_triggered(campaign->result) == triggered)
+		return true;
+
+	/* For the score of the run that got there. */
+	g_autoptr(Entry) entry = g_new0(Entry, 1);
+	entry->input = g_bytes_ref(find->input);
+	return observe(campaign, entry, error);
+}
+
+static bool judge(Campaign *campaign, const Find *find, GError **error)
+{
+	switch (find->outcome) {
+	case RUN_CRASHED:
+		return judge_crash(campaign, find, error);
+	case RUN_KILLED:
+		return judge_hang(campaign, find, error);
+	default:
+		return admit(campaign, find, error);
+	}
+}
+
+bool campaign_judge(Campaign *campaign, GError **error)
+{
+	Runner *runner = campaign->rig->runner;
+
+	while (!runner->error && !g_queue_is_empty(&runner->finds)) {
+		g_autoptr(Find) find = g_queue_pop_head(&runner->finds);
+
+		if (!judge(campaign, find, error))
+			return false;
+	}
+	if (!runner->error)
+		return true;
+	g_propagate_error(error, g_error_copy(runner->error));
+	return false;
+}

@@ -1,0 +1,160 @@
+#include "result.h"
+
+#include "fuzzer/exec/clock.h"
+
+/* Crashes are told apart by their kind and this many frames. */
+#define GROUPING_FRAMES 5
+
+/* Seconds. Each explanation is a search of the graph, and there may be thousands of findings. */
+#define EXPLAINING_TIME 3.0
+
+static void other_crash_free(gpointer data)
+{
+	OtherCrash *crash = data;
+
+	g_array_unref(crash->frames);
+	g_free(crash->input);
+	g_free(crash);
+}
+
+Result *result_new(const Graph *graph, const GPtrArray *targets)
+{
+	static const Verdict at_first[] = {
+		[TARGET_REACHABLE] = VERDICT_NOT_REACHED,
+		[TARGET_NO_STATIC_PATH] = VERDICT_NO_STATIC_PATH,
+		[TARGET_NOT_BUILT] = VERDICT_NOT_BUILT,
+	};
+	Result *result = g_new0(Result, 1);
+
+	result->graph = graph;
+	result->executor = "fork";
+	result->target_count = targets->len;
+	result->targets = g_new0(TargetResult, targets->len);
+	result->other_crashes = g_ptr_array_new_with_free_func(other_crash_free);
+	for (unsigned i = 0; i < targets->len; i++) {
+		result->targets[i].target = targets->pdata[i];
+		result->targets[i].verdict = at_first[result->targets[i].target->standing];
+	}
+	return result;
+}
+
+void result_free(Result *result)
+{
+	for (size_t i = 0; i < result->target_count; i++) {
+		g_free(result->targets[i].input);
+		g_clear_pointer(&result->targets[i].best_path, g_array_unref);
+	}
+	g_free(result->targets);
+	g_ptr_array_unref(result->other_crashes);
+	g_free(result);
+}
+
+/* The frame of the last step that the run took. */
+static Frame furthest_frame(const Target *target, Progress progress)
+{
+	unsigned index = progress.state, steps = progress.steps;
+
+	while (!steps && index > 0)
+		steps = g_array_index(target->states, TargetState, --index).steps->len;
+	if (!steps)
+		return (Frame){ 0 };
+
+	const TargetState *state = &g_array_index(target->states, TargetState, index);
+	const TargetFrame *frame = &g_array_index(state->frames, TargetFrame, g_array_index(state->steps, Step, steps - 1).frame);
+	return (Frame){ .function = frame->function, .file = frame->file,
+			.line = frame->lines && frame->lines->len ? g_array_index(frame->lines, unsigned, 0) : 0 };
+}
+
+void result_note_progress(TargetResult *result, Progress progress, GArray *path)
+{
+	result->best_state_score = MAX(result->best_state_score, progress.score);
+	result->states_reached = MAX(result->states_reached, progress.states_reached);
+	if (result->best_path && progress.closeness <= result->best.closeness)
+		return;
+	result->best = progress;
+	result->furthest_frame = furthest_frame(result->target, progress);
+	g_clear_pointer(&result->best_path, g_array_unref);
+	result->best_path = path ? g_array_ref(path) : NULL;
+}
+
+void result_note_hits(TargetResult *result, uint64_t hits)
+{
+	result->hits = hits;
+	if (hits && !verdict_is_triggered(result->verdict))
+		result->verdict = VERDICT_REACHED;
+}
+
+static bool is_same_place(const GArray *a, const GArray *b)
+{
+	for (unsigned i = 0; a->len == b->len && i < a->len; i++) {
+		const Frame *x = &g_array_index(a, Frame, i), *y = &g_array_index(b, Frame, i);
+
+		if (x->function != y->function || x->file != y->file || x->line != y->line)
+			return false;
+	}
+	return a->len == b->len;
+}
+
+OtherCrash *result_note_other_crash(Result *result, const Report *crash, const Target *near)
+{
+	const Stack *stack = crash ? report_stack(crash, ROLE_FAULT) ?: report_stack(crash, ROLE_ALLOC) : NULL;
+	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(Frame));
+	FaultKind kind = crash ? crash->kind : FAULT_UNKNOWN;
+
+	if (stack)
+		g_array_append_vals(frames, stack->frames->data, MIN(stack->frames->len, GROUPING_FRAMES));
+	for (unsigned i = 0; i < result->other_crashes->len; i++) {
+		OtherCrash *known = result->other_crashes->pdata[i];
+
+		if (known->kind == kind && is_same_place(known->frames, frames)) {
+			known->count++;
+			return known;
+		}
+	}
+
+	OtherCrash *group = g_new(OtherCrash, 1);
+	*group = (OtherCrash){ kind, g_steal_pointer(&frames), near, NULL, 1 };
+	g_ptr_array_add(result->other_crashes, group);
+	return group;
+}
+
+static void explain(TargetResult *result, const Graph *graph, Path all_code)
+{
+	const Target *target = result->target;
+
+	if (!result->best_path)
+		result_note_progress(result, progress_from_path(target, all_code), NULL);
+	if (result->best.score == 1 || verdict_is_triggered(result->verdict))
+		return;
+
+	/* All runs together show the frontier, unless they took each step, though never in one stack. */
+	NodeId branch = blocking_branch(graph, target, result->best.state, all_code);
+	if (branch == GRAPH_NONE && result->best_path)
+		branch = blocking_branch(graph, target, result->best.state,
+					 (Path){ (const NodeId *)result->best_path->data, result->best_path->len });
+	if (branch != GRAPH_NONE)
+		result->blocking_branch = node_frame(graph, branch);
+}
+
+void result_explain(Result *result, Path all_code)
+{
+	double deadline = clock_now() + EXPLAINING_TIME;
+
+	for (size_t i = 0; i < result->target_count && clock_now() < deadline; i++)
+		if (result->targets[i].verdict <= VERDICT_NOT_REACHED)
+			explain(&result->targets[i], result->graph, all_code);
+}
+
+size_t result_count_triggered(const Result *result)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < result->target_count; i++)
+		count += verdict_is_triggered(result->targets[i].verdict);
+	return count;
+}
+
+int result_status(const Result *result, bool check)
+{
+	return (result_count_triggered(result) > 0) == check;
+}

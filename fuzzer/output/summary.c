@@ -1,0 +1,108 @@
+/* The verdicts as a reader sees them when a campaign or a replay ends. */
+#include "result.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* With more targets than this, only the triggered ones are shown one by one. */
+#define MAX_LISTED_TARGETS 12
+#define MAX_LISTED_CRASHES 8
+
+static void append_frame(GString *text, Frame frame)
+{
+	g_string_append(text, frame.function ?: "?");
+	if (frame.file)
+		g_string_append_printf(text, frame.line ? " at %s:%u" : " in %s", frame.file, frame.line);
+}
+
+static void append_input(GString *text, const char *folder, const char *input)
+{
+	g_autofree char *path = g_build_filename(folder ?: "", input, NULL);
+
+	g_string_append_printf(text, "  input: %s\n", path);
+}
+
+static void append_nearness(GString *text, const TargetResult *result)
+{
+	if (result->hits)
+		g_string_append_printf(text, "  the site ran in %" PRIu64 " run%s and did not fail as reported\n", result->hits,
+				       result->hits == 1 ? "" : "s");
+	g_string_append_printf(text, "  states reached: %u of %u (score %.2f)\n", result->states_reached,
+			       result->target->states->len, result->best_state_score);
+	if (result->furthest_frame.function) {
+		g_string_append(text, "  deepest frame: ");
+		append_frame(text, result->furthest_frame);
+		g_string_append_c(text, '\n');
+	}
+	if (result->blocking_branch.function) {
+		g_string_append(text, "  stopped by the branch in ");
+		append_frame(text, result->blocking_branch);
+		g_string_append_c(text, '\n');
+	}
+}
+
+static void append_target(GString *text, const TargetResult *result, const char *folder)
+{
+	const Target *target = result->target;
+
+	g_string_append_printf(text, "%s: %s, ", verdict_name(result->verdict), target->id);
+	if (target->report)
+		g_string_append_printf(text, "%s in ", fault_kind_name(target->report->kind));
+	append_frame(text, (Frame){ .function = target->function, .file = target->file, .line = target->line });
+	g_string_append_c(text, '\n');
+	if (result->input)
+		append_input(text, folder, result->input);
+	if (result->input && folder)
+		g_string_append_printf(text, "  found after %.1f s; its report and command are beside it, in %s.txt\n",
+				       result->seconds, target->id);
+	if (result->verdict == VERDICT_REACHED || result->verdict == VERDICT_NOT_REACHED)
+		append_nearness(text, result);
+}
+
+static void append_counts(GString *text, const Result *result)
+{
+	size_t counts[VERDICT_NOT_BUILT + 1] = { 0 };
+
+	for (size_t i = 0; i < result->target_count; i++)
+		counts[result->targets[i].verdict]++;
+	g_string_append_printf(text, "%zu targets", result->target_count);
+	for (Verdict verdict = 0; verdict < G_N_ELEMENTS(counts); verdict++)
+		if (counts[verdict])
+			g_string_append_printf(text, ", %zu %s", counts[verdict], verdict_name(verdict));
+	g_string_append_c(text, '\n');
+}
+
+static void append_crashes(GString *text, const GPtrArray *crashes, const char *folder)
+{
+	for (unsigned i = 0; i < MIN(crashes->len, MAX_LISTED_CRASHES); i++) {
+		const OtherCrash *crash = crashes->pdata[i];
+
+		g_string_append_printf(text, "other crash: %s in ", fault_kind_name(crash->kind));
+		append_frame(text, crash->frames->len ? g_array_index(crash->frames, Frame, 0) : (Frame){ 0 });
+		if (crash->near)
+			g_string_append_printf(text, ", near %s", crash->near->id);
+		g_string_append_c(text, '\n');
+		if (crash->input)
+			append_input(text, folder, crash->input);
+	}
+	if (crashes->len > MAX_LISTED_CRASHES)
+		g_string_append_printf(text, "%u more kinds of crash are in result.json\n", crashes->len - MAX_LISTED_CRASHES);
+}
+
+void result_print(const Result *result, const char *folder)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (size_t i = 0; i < result->target_count; i++)
+		if (result->target_count <= MAX_LISTED_TARGETS || result->targets[i].target->report ||
+		    verdict_is_triggered(result->targets[i].verdict))
+			append_target(text, &result->targets[i], folder);
+	append_crashes(text, result->other_crashes, folder);
+	if (result->target_count != 1)
+		append_counts(text, result);
+	g_string_append_printf(text, "%" PRIu64 " run%s in %.1f s, %" PRIu64 " ended early\n", result->executions,
+			       result->executions == 1 ? "" : "s", result->seconds, result->terminated_early);
+
+	g_autofree char *safe = printable(text->str);
+	fputs(safe, stdout);
+}

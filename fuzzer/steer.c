@@ -1,0 +1,115 @@
+/* Changes of course between turns. */
+#include "campaign_parts.h"
+
+/* A campaign has stalled when nothing near the targets is new for this many seconds, or this share of its time. */
+#define SHORTEST_STALL 10.0
+#define STALL_SHARE 0.2
+
+/* Seconds to the next calibration: this multiple of the time so far, within these limits. */
+#define CALIBRATION_GROWTH 3
+#define SHORTEST_CALIBRATION_GAP 2.0
+#define LONGEST_CALIBRATION_GAP 60.0
+
+#define CALIBRATION_SAMPLES 24
+
+static void update_distances(Campaign *campaign)
+{
+	const Corpus *corpus = campaign->corpus;
+
+	distance_table_set_active(campaign->distances, target_schedule_active(campaign->schedule));
+	for (unsigned i = 0; i < corpus->entries->len; i++)
+		g_array_index(corpus->seeds, Seed, i).distance = distance_of_path(campaign->distances, entry_path(corpus->entries->pdata[i]));
+}
+
+bool campaign_aim(Campaign *campaign, GError **error)
+{
+	const GPtrArray *targets = campaign->aim->targets;
+	const bool *is_active = target_schedule_active(campaign->schedule);
+	g_autoptr(GPtrArray) active = g_ptr_array_new();
+	Rig *rig = campaign->rig;
+	bool retracked;
+
+	for (unsigned i = 0; i < targets->len; i++)
+		if (is_active[i])
+			g_ptr_array_add(active, targets->pdata[i]);
+	if (!rig_aim(rig, active, &retracked, error))
+		return false;
+	if (retracked) {
+		corpus_estimate_closeness(campaign->corpus, rig->tracking);
+		campaign->next_calibration = 0;
+	}
+	corpus_set_focus(campaign->corpus, rig->focus);
+	tokens_set_from_code(campaign->tokens, TOKENS_NEAR, campaign->aim->graph, rig->focus);
+	for (unsigned i = 0; i < rig->tracked->len; i++)
+		tokens_add_names(campaign->tokens, rig->tracked->pdata[i]);
+	campaign->policy.uses_distance = campaign->config->techniques.distance_feedback && active->len;
+	if (campaign->policy.uses_distance)
+		update_distances(campaign);
+	return true;
+}
+
+void campaign_count_hits(Campaign *campaign)
+{
+	Runner *runner = campaign->rig->runner;
+
+	runner_count_sites(runner);
+	for (size_t i = 0; i < campaign->result->target_count; i++) {
+		TargetResult *result = &campaign->result->targets[i];
+
+		campaign->target_hits[i] = layout_target_hits(campaign->rig->layout, i, runner->site_hits);
+		result_note_hits(result, campaign->target_hits[i]);
+	}
+}
+
+static bool follow_schedule(Campaign *campaign, GError **error)
+{
+	double start = clock_now();
+	bool followed = true;
+
+	campaign_count_hits(campaign);
+	for (size_t i = 0; i < campaign->result->target_count && !campaign->config->campaign.keep_going; i++)
+		if (verdict_is_triggered(campaign->result->targets[i].verdict))
+			target_schedule_retire(campaign->schedule, i);
+	if (target_schedule_update(campaign->schedule, campaign_time(campaign), campaign->rig->runner->counts.runs, campaign->target_hits))
+		followed = campaign_aim(campaign, error);
+	campaign->steering_time += clock_now() - start;
+	return followed;
+}
+
+/* After a stall, as long a time goes to all coverage, other seeds and longer inputs. */
+static bool widen_if_stalled(Campaign *campaign, GError **error)
+{
+	double now = campaign_time(campaign), patience = MAX(SHORTEST_STALL, STALL_SHARE * now);
+
+	if (now - MAX(campaign->last_progress, campaign->stall_ends) > patience) {
+		campaign->stall_ends = now + patience;
+		campaign->engine.usual_length = MIN(2 * campaign->engine.usual_length, campaign->engine.max_length);
+	}
+	campaign->policy.is_wide = now < campaign->stall_ends || target_schedule_exploring(campaign->schedule);
+	return rig_set_wide(campaign->rig, campaign->policy.is_wide, error);
+}
+
+static bool calibrate(Campaign *campaign, GError **error)
+{
+	const GPtrArray *entries = campaign->corpus->entries;
+	Input samples[CALIBRATION_SAMPLES];
+	size_t count = MIN(entries->len, G_N_ELEMENTS(samples));
+	double now = campaign_time(campaign);
+
+	/* Of two entries the cheaper, since slow ones get few runs. */
+	for (size_t i = 0; i < count; i++) {
+		const Entry *one = entries->pdata[i * entries->len / count];
+		const Entry *other = entries->pdata[rng_below(&campaign->engine.rng, entries->len)];
+
+		samples[i] = input_of((entries->len > count && other->cost < one->cost ? other : one)->input);
+	}
+	campaign->next_calibration = now + CLAMP(CALIBRATION_GROWTH * now, SHORTEST_CALIBRATION_GAP, LONGEST_CALIBRATION_GAP);
+	rig_set_timeout(campaign->rig, campaign->long_timeout);
+	return rig_calibrate(campaign->rig, samples, count, error);
+}
+
+bool campaign_steer(Campaign *campaign, GError **error)
+{
+	return follow_schedule(campaign, error) && widen_if_stalled(campaign, error) &&
+	       (campaign_time(campaign) < campaign->next_calibration || calibrate(campaign, error));
+}

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "fuzzer/exec/input.h"
+
+#include <stdbool.h>
+
+typedef bool (*InputTest)(Input input, void *context);
+
+/* The shortest form of `input` that passes `test`, as far as can be found by `deadline`. */
+GBytes *minimise(Input input, InputTest test, void *context, double deadline);

@@ -1,0 +1,15 @@
+/* What becomes of a campaign's crashes: each new kind is replayed, matched, minimised and saved. */
+#pragma once
+
+#include "fuzzer/engine/runner.h"
+#include "fuzzer/output/folder.h"
+
+typedef struct Triage Triage;
+
+/* `started` is the campaign's time 0. */
+Triage *triage_new(const Launch *launch, const GPtrArray *targets, Runner *runner, Result *result, Folder *folder,
+		   double started, GError **error);
+void triage_free(Triage *triage);
+
+/* Updates the result and the folder. A crash of a known kind costs microseconds. */
+bool triage_crash(Triage *triage, const Find *crash, GError **error);

@@ -1,0 +1,135 @@
+#include "verify.h"
+
+#include "fuzzer/exec/watchdog.h"
+
+#include <poll.h>
+
+/* Processor seconds, on top of the configured timeout. A replay also starts the program, and has slower options. */
+#define REPLAY_TIMEOUT 10.0
+
+struct Verifier {
+	const Launch *launch;
+	const GPtrArray *targets;
+	Symbolizer *symbolizer;
+};
+
+Verifier *verifier_new(const Launch *launch, const GPtrArray *targets, GError **error)
+{
+	g_autoptr(Verifier) verifier = g_new(Verifier, 1);
+
+	*verifier = (Verifier){ launch, targets, symbolizer_new() };
+	for (unsigned i = 0; i < launch->program->modules->len; i++)
+		if (!symbolizer_add_file(verifier->symbolizer, launch->program->modules->pdata[i], error))
+			return NULL;
+	return g_steal_pointer(&verifier);
+}
+
+void verifier_free(Verifier *verifier)
+{
+	symbolizer_free(verifier->symbolizer);
+	g_free(verifier);
+}
+
+void verification_free(Verification *verification)
+{
+	g_free(verification->matches);
+	g_clear_pointer(&verification->reports, g_ptr_array_unref);
+	if (verification->output)
+		g_string_free(verification->output, TRUE);
+	g_free(verification);
+}
+
+/* Returns what the program wrote to standard error. */
+static GString *replay(const Launch *launch, Input input, GError **error)
+{
+	g_autoptr(Sandbox) sandbox = sandbox_new(launch, error);
+	double timeout = launch->config->program.timeout + REPLAY_TIMEOUT;
+	Watchdog watchdog;
+
+	if (!sandbox || !sandbox_write_input(sandbox, input, error) || !sandbox_prepare(sandbox, NULL, error))
+		return NULL;
+	watchdog_start(&watchdog, sandbox, launch->config->program.memory);
+
+	bool started = sandbox_release(sandbox, error);
+	struct pollfd end = { sandbox_pidfd(sandbox), POLLIN, 0 };
+	while (started && poll(&end, 1, watchdog_interval(timeout)) <= 0 && !watchdog_look(&watchdog, 0, timeout))
+		continue;
+	watchdog_stop(&watchdog);
+	return started ? sandbox_output(sandbox) : NULL;
+}
+
+GPtrArray *verifier_read(Verifier *verifier, const GString *output)
+{
+	GPtrArray *reports = reports_from_output(output->str, output->len);
+
+	for (unsigned i = 0; i < reports->len; i++)
+		report_symbolize(reports->pdata[i], verifier->symbolizer);
+	return reports;
+}
+
+char *verifier_symbolize(Verifier *verifier, const GString *output)
+{
+	return output_symbolize(output->str, output->len, verifier->symbolizer);
+}
+
+static Match best_match(const Target *target, const GPtrArray *reports)
+{
+	Match best = MATCH_NONE;
+
+	for (unsigned i = 0; i < reports->len && target->standing != TARGET_NOT_BUILT; i++) {
+		Match match = target_match(target, reports->pdata[i]);
+
+		best = MAX(best, match);
+	}
+	return best;
+}
+
+bool verifier_suspects(const Verifier *verifier, const GPtrArray *reports, const bool *wanted)
+{
+	for (unsigned i = 0; i < verifier->targets->len; i++)
+		if (wanted[i] && best_match(verifier->targets->pdata[i], reports) != MATCH_NONE)
+			return true;
+	return false;
+}
+
+/* Takes `output`. Returns whether it matches a wanted target. */
+static bool add_replay(Verification *verification, Verifier *verifier, GString *output, const bool *wanted)
+{
+	g_autoptr(GString) owned = output;
+	g_autoptr(GPtrArray) reports = verifier_read(verifier, output);
+	bool matched = false, is_wanted = false;
+
+	for (unsigned i = 0; i < verifier->targets->len; i++) {
+		Match match = best_match(verifier->targets->pdata[i], reports);
+
+		verification->matches[i] += match == MATCH_FULL;
+		matched |= match == MATCH_FULL;
+		is_wanted |= match == MATCH_FULL && wanted[i];
+		if (match == MATCH_NEAR && !verification->near)
+			verification->near = verifier->targets->pdata[i];
+	}
+	if (!verification->reports || (matched && !verification->matched)) {
+		g_autoptr(GString) replaced_output = verification->output;
+		g_autoptr(GPtrArray) replaced_reports = verification->reports;
+
+		verification->output = g_steal_pointer(&owned);
+		verification->reports = g_steal_pointer(&reports);
+	}
+	verification->matched |= matched;
+	return is_wanted;
+}
+
+Verification *verify(Verifier *verifier, Input input, const bool *wanted, bool insist, GError **error)
+{
+	g_autoptr(Verification) verification = g_new0(Verification, 1);
+
+	verification->matches = g_new0(unsigned, verifier->targets->len);
+	for (unsigned i = 0; i < REPLAYS && (i == 0 || insist); i++) {
+		GString *output = replay(verifier->launch, input, error);
+
+		if (!output)
+			return NULL;
+		insist |= add_replay(verification, verifier, output, wanted);
+	}
+	return g_steal_pointer(&verification);
+}

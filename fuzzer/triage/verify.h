@@ -1,0 +1,41 @@
+/* The test behind a verdict: an input is run in fresh processes of the user's own binary, with no probes. */
+#pragma once
+
+#include "fuzzer/exec/input.h"
+#include "fuzzer/exec/launch.h"
+#include "fuzzer/output/result.h"
+
+#define REPLAYS 3
+
+typedef struct Verifier Verifier;
+
+Verifier *verifier_new(const Launch *launch, const GPtrArray *targets, GError **error);
+void verifier_free(Verifier *verifier);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verifier, verifier_free)
+
+typedef struct {
+	unsigned *matches; /* for each target, the replays that matched it */
+	bool matched;	   /* any did */
+	const Target *near;
+	/* Of the first replay that matched, or else of the first: its reports, which may be none, and its output. */
+	GPtrArray *reports;
+	GString *output;
+} Verification;
+
+void verification_free(Verification *verification);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verification, verification_free)
+
+/* Stops after one replay if that matches none of the targets marked in `wanted`, unless `insist` is set. */
+Verification *verify(Verifier *verifier, Input input, const bool *wanted, bool insist, GError **error);
+
+static inline Verdict verdict_of_matches(unsigned matches)
+{
+	return matches == REPLAYS ? VERDICT_REPRODUCED : VERDICT_FLAKY;
+}
+
+/* The symbolised reports in a program's output. */
+GPtrArray *verifier_read(Verifier *verifier, const GString *output);
+char *verifier_symbolize(Verifier *verifier, const GString *output);
+
+/* Whether one of the reports comes near one of the targets marked in `wanted`, or matches it. */
+bool verifier_suspects(const Verifier *verifier, const GPtrArray *reports, const bool *wanted);
