@@ -126,9 +126,10 @@ static void add_flow(Target *target, const Grouping *grouping, const Group *grou
 	}
 }
 
-static Target *target_for(const Grouping *grouping, const Group *group, unsigned tool_count)
+static Target *target_for(const Grouping *grouping, const Group *group, const Findings *findings)
 {
 	Target *target = target_new();
+	unsigned tool_count = findings_tool_count(findings, group->findings->pdata[0]);
 	bool asked_for = false;
 
 	for (unsigned i = 0; i < group->findings->len; i++) {
@@ -194,13 +195,13 @@ static bool fail_none_built(const Source *source, const Group *first, GError **e
 		    first->site.reported.file, first->site.reported.line, first->site.reason, example);
 }
 
-static GPtrArray *make_targets(const Grouping *grouping, unsigned tool_count)
+static GPtrArray *make_targets(const Grouping *grouping, const Findings *findings)
 {
 	g_autofree bool *reachable = reachable_functions(grouping->graph);
 	GPtrArray *targets = targets_new();
 
 	for (unsigned i = 0; i < grouping->groups->len; i++) {
-		Target *target = target_for(grouping, grouping->groups->pdata[i], tool_count);
+		Target *target = target_for(grouping, grouping->groups->pdata[i], findings);
 
 		target_set_standing(target, grouping->graph, reachable);
 		g_ptr_array_add(targets, target);
@@ -227,7 +228,7 @@ bool targets_add_findings(GPtrArray *targets, const Graph *graph, const Findings
 	for (unsigned i = 0; i < sorted->len; i++)
 		add_finding(&grouping, sorted->pdata[i]);
 
-	g_autoptr(GPtrArray) added = make_targets(&grouping, findings->tools->len);
+	g_autoptr(GPtrArray) added = make_targets(&grouping, findings);
 	if (((Target *)added->pdata[0])->standing == TARGET_NOT_BUILT)
 		return fail_none_built(source, groups->pdata[0], error);
 
