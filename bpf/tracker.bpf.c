@@ -82,7 +82,6 @@ int on_probe(struct pt_regs *registers)
 	struct hit hit = {
 		.task = bpf_task_storage_get(&tasks, bpf_get_current_task_btf(), 0, 0),
 		.execution = current_execution(),
-		.frame.self = registers->rbp,
 		.first_event = cookie % TRACKER_EVENTS,
 	};
 
@@ -91,7 +90,9 @@ int on_probe(struct pt_regs *registers)
 		return 0;
 
 	bool was_hopeless = hit.execution->ended_by;
-	bpf_probe_read_user(&hit.frame.caller, sizeof(hit.frame.caller), (const void *)hit.frame.self);
+	__u64 saved_pointer;
+	bpf_probe_read_user(&saved_pointer, sizeof(saved_pointer), (const void *)registers->rbp);
+	hit.frame = tracker_frame_at(registers->rbp, saved_pointer);
 	bpf_loop(cookie >> 32, apply_event, &hit, 0);
 
 	__u32 signal = hit.execution->signal;
@@ -115,8 +116,9 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 
 	/* A child has its parent's stack; a thread starts an empty one. */
 	bool is_thread = child->pid != child->tgid;
-	struct tracker_task *task = is_thread ? bpf_task_storage_get(&tasks, child, 0, BPF_LOCAL_STORAGE_GET_F_CREATE)
-					      : bpf_task_storage_get(&tasks, child, source, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	struct tracker_task *task =
+		is_thread ? bpf_task_storage_get(&tasks, child, 0, BPF_LOCAL_STORAGE_GET_F_CREATE)
+			  : bpf_task_storage_get(&tasks, child, source, BPF_LOCAL_STORAGE_GET_F_CREATE);
 	if (!task) {
 		tables.dropped++;
 		return 0;

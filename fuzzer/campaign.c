@@ -13,7 +13,8 @@ bool campaign_is_over(const Campaign *campaign)
 	size_t open = 0;
 
 	for (size_t i = 0; i < result->target_count; i++)
-		open += result->targets[i].verdict != VERDICT_NOT_BUILT && !verdict_is_triggered(result->targets[i].verdict);
+		open += result->targets[i].verdict != VERDICT_NOT_BUILT &&
+			!verdict_is_triggered(result->targets[i].verdict);
 	return *campaign->stop || campaign_time(campaign) >= campaign->config->campaign.time ||
 	       (!open && !campaign->config->campaign.keep_going);
 }
@@ -34,7 +35,8 @@ static bool take_turn(Campaign *campaign, GError **error)
 	Entry *entry = campaign->corpus->entries->pdata[turn.index];
 	double start = clock_now();
 
-	rig_set_timeout(campaign->rig, CLAMP(entry->cost * TIMEOUT_FACTOR, campaign->usual_timeout, campaign->long_timeout));
+	rig_set_timeout(campaign->rig,
+			CLAMP(entry->cost * TIMEOUT_FACTOR, campaign->usual_timeout, campaign->long_timeout));
 	if (entry->is_estimate && !campaign_measure(campaign, entry, error))
 		return false;
 	campaign->rig->runner->options.ends_lost_runs = campaign->policy.turn % TURNS_PER_CHECK;
@@ -47,7 +49,8 @@ static bool take_turn(Campaign *campaign, GError **error)
 static bool fuzz(Campaign *campaign, GError **error)
 {
 	while (!campaign_is_over(campaign))
-		if (!campaign_steer(campaign, error) || !take_turn(campaign, error) || !campaign_record(campaign, error))
+		if (!campaign_steer(campaign, error) || !take_turn(campaign, error) ||
+		    !campaign_record(campaign, error))
 			return false;
 	return true;
 }

@@ -37,7 +37,8 @@ static bool disarm(Campaign *campaign, NodeId dead_end, GError **error)
 {
 	Frame place = node_frame(campaign->aim->graph, dead_end);
 
-	note("a run got to a target after the dead end at %s:%u, which is now switched off", place.file ?: "?", place.line);
+	note("a run got to a target after the dead end at %s:%u, which is now switched off", place.file ?: "?",
+	     place.line);
 	campaign->next_calibration = 0;
 	return rig_disarm(campaign->rig, dead_end, error);
 }
@@ -70,8 +71,9 @@ bool campaign_measure(Campaign *campaign, Entry *entry, GError **error)
 static bool shelve(Campaign *campaign, Shelf shelf, GBytes *input, unsigned *id, GError **error)
 {
 	double milliseconds = campaign_time(campaign) * 1000;
-	g_autofree char *details = campaign->parent ? g_strdup_printf("src:%06u,time:%.0f", campaign->parent->id, milliseconds)
-						    : g_strdup("time:0,orig:seed");
+	g_autofree char *details = campaign->parent
+					   ? g_strdup_printf("src:%06u,time:%.0f", campaign->parent->id, milliseconds)
+					   : g_strdup("time:0,orig:seed");
 	const char *name = folder_shelve(campaign->folder, shelf, input_of(input), details, error);
 
 	if (name && id)
@@ -116,7 +118,8 @@ static bool judge_hang(Campaign *campaign, const Find *find, GError **error)
 		if (outcome != RUN_KILLED)
 			return true;
 	}
-	return folder_count(campaign->folder, SHELF_HANGS) >= MAX_SAVED_HANGS || shelve(campaign, SHELF_HANGS, find->input, NULL, error);
+	return folder_count(campaign->folder, SHELF_HANGS) >= MAX_SAVED_HANGS ||
+	       shelve(campaign, SHELF_HANGS, find->input, NULL, error);
 }
 
 static bool judge_crash(Campaign *campaign, const Find *find, GError **error)

@@ -20,7 +20,8 @@ static Status gather(Campaign *campaign)
 		.result = result,
 		.program = campaign->launch->argv[0],
 		.budget = campaign->config->campaign.time,
-		.runs_per_second = (double)(result->executions - campaign->last_status.runs) / (result->seconds - campaign->last_status.time),
+		.runs_per_second = (double)(result->executions - campaign->last_status.runs) /
+				   (result->seconds - campaign->last_status.time),
 		.entries = entries->len,
 		.edges = coverage_count(runner->coverage, runner->counter_count),
 		.counters = runner->counter_count,
@@ -61,7 +62,8 @@ bool campaign_record(Campaign *campaign, GError **error)
 	if (now < campaign->next_save)
 		return true;
 	campaign->next_save = now + SAVE_INTERVAL;
-	return folder_write_result(campaign->folder, campaign->result, false, error) && status_save(&status, campaign->folder, error);
+	return folder_write_result(campaign->folder, campaign->result, false, error) &&
+	       status_save(&status, campaign->folder, error);
 }
 
 bool campaign_record_end(Campaign *campaign, GError **error)
@@ -76,5 +78,6 @@ bool campaign_record_end(Campaign *campaign, GError **error)
 
 	Status status = gather(campaign);
 	result_explain(campaign->result, (Path){ (const NodeId *)covered->data, covered->len });
-	return folder_write_result(campaign->folder, campaign->result, true, error) && status_save(&status, campaign->folder, error);
+	return folder_write_result(campaign->folder, campaign->result, true, error) &&
+	       status_save(&status, campaign->folder, error);
 }

@@ -40,15 +40,17 @@ static TargetSchedule *schedule_targets(const Campaign *campaign)
 	for (unsigned i = 0; i < targets->len; i++) {
 		const Target *target = targets->pdata[i];
 
-		scheduled[i] = (ScheduledTarget){ target->score, target->report || !campaign->config->techniques.target_scheduling };
+		scheduled[i] = (ScheduledTarget){ target->score,
+						  target->report || !campaign->config->techniques.target_scheduling };
 	}
 
-	TargetSchedule *schedule =
-		target_schedule_new(scheduled, targets->len, campaign->config->campaign.time, campaign->config->campaign.interval);
+	TargetSchedule *schedule = target_schedule_new(scheduled, targets->len, campaign->config->campaign.time,
+						       campaign->config->campaign.interval);
 	for (unsigned i = 0; i < targets->len; i++) {
 		const Target *target = targets->pdata[i];
 
-		if (target->standing == TARGET_NOT_BUILT || (target->standing == TARGET_NO_STATIC_PATH && !target->report))
+		if (target->standing == TARGET_NOT_BUILT ||
+		    (target->standing == TARGET_NO_STATIC_PATH && !target->report))
 			target_schedule_retire(schedule, i);
 	}
 	target_schedule_update(schedule, 0, 0, campaign->target_hits);
@@ -89,8 +91,8 @@ static bool open_output(Campaign *campaign, GError **error)
 {
 	campaign->folder = folder_open(campaign->config->campaign.output, error);
 	if (campaign->folder)
-		campaign->triage = triage_new(campaign->launch, campaign->aim->targets, campaign->rig->runner, campaign->result,
-					      campaign->folder, campaign->started, error);
+		campaign->triage = triage_new(campaign->launch, campaign->aim->targets, campaign->rig->runner,
+					      campaign->result, campaign->folder, campaign->started, error);
 	return campaign->triage;
 }
 
@@ -118,12 +120,14 @@ static bool fail_without_corpus(const Campaign *campaign, GError **error)
 	const char *program = campaign->launch->argv[0];
 
 	if (!campaign->rig->runner->counts.crashes)
-		return fail(error, "%s runs out of time or memory on every seed; raise [program] timeout or memory", program);
+		return fail(error, "%s runs out of time or memory on every seed; raise [program] timeout or memory",
+			    program);
 
 	g_autoptr(GString) output = executor_output(campaign->rig->runner->executor);
 	g_autoptr(Report) report = report_from_output(output->str, output->len);
-	return fail(error, "%s crashes on every seed, and not as a target says (%s); add a valid input to [campaign] seeds", program,
-		    report && report->headline ? report->headline : "it printed no report");
+	return fail(error,
+		    "%s crashes on every seed, and not as a target says (%s); add a valid input to [campaign] seeds",
+		    program, report && report->headline ? report->headline : "it printed no report");
 }
 
 static bool run_seeds(Campaign *campaign, const GPtrArray *paths, GError **error)
@@ -131,7 +135,8 @@ static bool run_seeds(Campaign *campaign, const GPtrArray *paths, GError **error
 	const GPtrArray *entries = campaign->corpus->entries;
 	const Runner *runner = campaign->rig->runner;
 
-	if (!run_seed_files(campaign, folder_earlier_inputs(campaign->folder), error) || !run_seed_files(campaign, paths, error))
+	if (!run_seed_files(campaign, folder_earlier_inputs(campaign->folder), error) ||
+	    !run_seed_files(campaign, paths, error))
 		return false;
 	if (!entries->len && paths->len && !campaign_is_over(campaign))
 		note("every seed crashes or hangs, so ebfuzz starts from inputs of its own");
@@ -163,7 +168,8 @@ bool campaign_set_up(Campaign *campaign, GError **error)
 	Runner *runner = campaign->rig->runner;
 	campaign->usual_timeout = campaign->long_timeout = config->program.timeout ?: SEED_TIMEOUT;
 	rig_set_timeout(campaign->rig, campaign->usual_timeout);
-	if (!executor_check_input_is_read(runner->executor, fallback_seeds[0], &runner->options, error) || !open_output(campaign, error))
+	if (!executor_check_input_is_read(runner->executor, fallback_seeds[0], &runner->options, error) ||
+	    !open_output(campaign, error))
 		return false;
 	campaign->result->setup_seconds = campaign_time(campaign);
 	/* A few seeds are run before the first calibration, and many after it. */

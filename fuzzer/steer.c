@@ -18,7 +18,8 @@ static void update_distances(Campaign *campaign)
 
 	distance_table_set_active(campaign->distances, target_schedule_active(campaign->schedule));
 	for (unsigned i = 0; i < corpus->entries->len; i++)
-		g_array_index(corpus->seeds, Seed, i).distance = distance_of_path(campaign->distances, entry_path(corpus->entries->pdata[i]));
+		g_array_index(corpus->seeds, Seed, i).distance =
+			distance_of_path(campaign->distances, entry_path(corpus->entries->pdata[i]));
 }
 
 bool campaign_aim(Campaign *campaign, GError **error)
@@ -70,7 +71,8 @@ static bool follow_schedule(Campaign *campaign, GError **error)
 	for (size_t i = 0; i < campaign->result->target_count && !campaign->config->campaign.keep_going; i++)
 		if (verdict_is_triggered(campaign->result->targets[i].verdict))
 			target_schedule_retire(campaign->schedule, i);
-	if (target_schedule_update(campaign->schedule, campaign_time(campaign), campaign->rig->runner->counts.runs, campaign->target_hits))
+	if (target_schedule_update(campaign->schedule, campaign_time(campaign), campaign->rig->runner->counts.runs,
+				   campaign->target_hits))
 		followed = campaign_aim(campaign, error);
 	campaign->steering_time += clock_now() - start;
 	return followed;
@@ -103,7 +105,8 @@ static bool calibrate(Campaign *campaign, GError **error)
 
 		samples[i] = input_of((entries->len > count && other->cost < one->cost ? other : one)->input);
 	}
-	campaign->next_calibration = now + CLAMP(CALIBRATION_GROWTH * now, SHORTEST_CALIBRATION_GAP, LONGEST_CALIBRATION_GAP);
+	campaign->next_calibration =
+		now + CLAMP(CALIBRATION_GROWTH * now, SHORTEST_CALIBRATION_GAP, LONGEST_CALIBRATION_GAP);
 	rig_set_timeout(campaign->rig, campaign->long_timeout);
 	return rig_calibrate(campaign->rig, samples, count, error);
 }

@@ -116,7 +116,7 @@ typedef struct {
 	volatile uint32_t answered;
 	volatile uint32_t next_input;
 	volatile uint32_t running;
-	volatile int32_t worker; /* its pid in the sandbox */
+	volatile int32_t worker;    /* its pid in the sandbox */
 	volatile uint32_t reported; /* a sanitizer or the runtime has printed a crash report */
 	uint32_t outcome, has_news; /* of the last run */
 	uint32_t snapshot_at_input; /* the snapshot was taken as the program touched the input, and not earlier */
@@ -164,5 +164,6 @@ static inline uint32_t feedback_next_hit(const Feedback *feedback, uint32_t from
 	return from;
 }
 
-#define FOR_EACH_HIT(i, feedback, count) \
-	for (uint32_t i = feedback_next_hit(feedback, 0, count); i < (count); i = feedback_next_hit(feedback, i + 1, count))
+#define FOR_EACH_HIT(i, feedback, count)                                      \
+	for (uint32_t i = feedback_next_hit(feedback, 0, count); i < (count); \
+	     i = feedback_next_hit(feedback, i + 1, count))

@@ -12,7 +12,7 @@
 
 /* Powers of two, so that a mask proves each index to the verifier. */
 #define TRACKER_TARGETS 8
-#define TRACKER_STATES 32 /* of all targets together */
+#define TRACKER_STATES 16 /* of all targets together; the kernel keeps at most 4 KB for a task */
 #define TRACKER_STEPS 32
 #define TRACKER_EVENTS 65536
 
@@ -46,16 +46,16 @@ struct tracker_stack {
 	__u32 run;
 	__u16 depth;
 	__u16 unbroken; /* leading steps with no other frame between them */
-	__u64 frames[TRACKER_STEPS];
+	__u32 frames[TRACKER_STEPS];
 };
 
 /* One run. The runtime resets it to what it was at the snapshot. */
 struct tracker_execution {
-	__u32 run;	/* counts from 1; 0 before the snapshot */
-	__u32 signal;	/* that ends a lost run, or 0 to let it go on */
-	__u32 lost;	/* a bit for each target */
-	__u32 ended_by; /* 1 + the event that made the run hopeless, or 0 */
-	__u32 spawned;	/* a thread or a child may get where this one cannot */
+	__u32 run;		       /* counts from 1; 0 before the snapshot */
+	__u32 signal;		       /* that ends a lost run, or 0 to let it go on */
+	__u32 lost;		       /* a bit for each target */
+	__u32 ended_by;		       /* 1 + the event that made the run hopeless, or 0 */
+	__u32 spawned;		       /* a thread or a child may get where this one cannot */
 	__u8 reached[TRACKER_TARGETS]; /* states, in order */
 	__u8 toward[TRACKER_TARGETS];  /* the most steps of the next state since then */
 	__u8 deepest[TRACKER_STATES];  /* the most steps of each state, in any order */
@@ -63,10 +63,16 @@ struct tracker_execution {
 
 /* Where a probe fired. */
 struct tracker_frame {
-	__u64 self, caller;
+	__u32 self, caller;
 };
 
-static inline void tracker_leave(struct tracker_stack *stack, __u64 frame)
+/* Frame pointers in words: 32 bits of that order the frames of any one stack. */
+static inline struct tracker_frame tracker_frame_at(__u64 pointer, __u64 saved_pointer)
+{
+	return (struct tracker_frame){ pointer / 8, saved_pointer / 8 };
+}
+
+static inline void tracker_leave(struct tracker_stack *stack, __u32 frame)
 {
 	__u32 depth = stack->depth;
 

@@ -26,10 +26,11 @@ static bool fail_to_load(GError **error)
 	if (errno == EPERM || (errno == EACCES && geteuid() != 0))
 		return fail(error, "no permission to load BPF programs; %s",
 			    geteuid() ? "run ebfuzz with sudo" : "in a container, start it with --privileged");
-	return fail(error,
-		    "the kernel refused ebfuzz's BPF programs (%s); they need Linux 5.17 or later with BTF and uprobes. "
-		    "Set EBFUZZ_DEBUG=1 to see libbpf's account",
-		    g_strerror(errno));
+	return fail(
+		error,
+		"the kernel refused ebfuzz's BPF programs (%s); they need Linux 5.17 or later with BTF and uprobes. "
+		"Set EBFUZZ_DEBUG=1 to see libbpf's account",
+		g_strerror(errno));
 }
 
 Loader *loader_new(GError **error)
@@ -48,8 +49,8 @@ Loader *loader_new(GError **error)
 		return NULL;
 	}
 
-	void *execution =
-		mmap(NULL, sizeof(*loader->execution), PROT_READ | PROT_WRITE, MAP_SHARED, loader_execution_fd(loader), 0);
+	void *execution = mmap(NULL, sizeof(*loader->execution), PROT_READ | PROT_WRITE, MAP_SHARED,
+			       loader_execution_fd(loader), 0);
 	if (execution == MAP_FAILED) {
 		fail_errno(error, "cannot map the tracker's state");
 		return NULL;

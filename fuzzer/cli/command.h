@@ -1,7 +1,7 @@
 /* Subcommands. Each is one file here and one row in main.c. */
 #pragma once
 
-#include "errors.h"
+#include "aim.h"
 
 #include <jansson.h>
 
@@ -40,9 +40,11 @@ typedef struct {
 	int (*run)(const Arguments *arguments, GError **error);
 } Command;
 
-extern const Command command_run __attribute__((weak)), command_plan __attribute__((weak)),
-	command_replay __attribute__((weak)), command_states __attribute__((weak)),
-	command_findings __attribute__((weak)), command_scan __attribute__((weak)), command_init __attribute__((weak));
+extern const Command command_run, command_plan, command_replay, command_states, command_findings, command_scan,
+	command_init;
+
+/* The config named by the first operand, with its targets resolved. It is an error if there is none to run. */
+Aim *aim_to_run(const Arguments *arguments, GError **error);
 
 /* Prints a value on standard output and releases it. */
 void print_json(json_t *value);

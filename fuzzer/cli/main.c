@@ -12,9 +12,8 @@ static void print_usage(FILE *stream)
 {
 	fputs("ebfuzz turns a crash report or static-analysis findings into a small, verified input.\n\n", stream);
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-		if (commands[i])
-			fprintf(stream, "  ebfuzz %-8s %-14s %s\n", commands[i]->name, commands[i]->operands,
-				commands[i]->summary);
+		fprintf(stream, "  ebfuzz %-8s %-14s %s\n", commands[i]->name, commands[i]->operands,
+			commands[i]->summary);
 	fputs("\nBuild the program with CC=ebfuzz-cc first. 'ebfuzz COMMAND --help' shows options and an example.\n",
 	      stream);
 }
@@ -22,7 +21,7 @@ static void print_usage(FILE *stream)
 static const Command *find_command(const char *name)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-		if (commands[i] && g_str_equal(commands[i]->name, name))
+		if (g_str_equal(commands[i]->name, name))
 			return commands[i];
 	return NULL;
 }

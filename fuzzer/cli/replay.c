@@ -51,17 +51,20 @@ static bool start(Replay *replay, GError **error)
 	replay->wanted = memset(g_new(bool, aim->targets->len), true, aim->targets->len);
 	replay->covered = g_new0(bool, aim->graph->node_count);
 	replay->runs = json_array();
-	if (!(replay->launch = launch_new(aim, error)) || !(replay->verifier = verifier_new(replay->launch, aim->targets, error)) ||
+	if (!(replay->launch = launch_new(aim, error)) ||
+	    !(replay->verifier = verifier_new(replay->launch, aim->targets, error)) ||
 	    !(replay->observer = observer_new(replay->launch, aim->graph, aim->targets, error)) ||
 	    !observer_start(replay->observer, replay->tracking, error))
 		return false;
 	observer_configure(replay->observer, mode, options.timeout);
-	return executor_check_input_is_read(observer_executor(replay->observer), input_of_text("input\n"), &options, error);
+	return executor_check_input_is_read(observer_executor(replay->observer), input_of_text("input\n"), &options,
+					    error);
 }
 
 static void note_path(Replay *replay, const Observation *seen)
 {
-	g_autoptr(GArray) path = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(NodeId)), seen->path.nodes, seen->path.count);
+	g_autoptr(GArray) path =
+		g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(NodeId)), seen->path.nodes, seen->path.count);
 	unsigned tracked = 0;
 
 	for (size_t i = 0; i < seen->path.count; i++)
@@ -69,7 +72,8 @@ static void note_path(Replay *replay, const Observation *seen)
 	for (size_t i = 0; i < replay->result->target_count; i++) {
 		TargetResult *result = &replay->result->targets[i];
 
-		if (tracked < replay->tracking->target_count && replay->tracking->targets[tracked].target == result->target)
+		if (tracked < replay->tracking->target_count &&
+		    replay->tracking->targets[tracked].target == result->target)
 			result_note_progress(result, seen->progress[tracked++], path);
 		else
 			result_note_progress(result, progress_from_path(result->target, seen->path), path);
@@ -82,10 +86,12 @@ static void note_run(Replay *replay, const char *path, const Observation *seen)
 	static const char *const outcomes[] = { "finished", "terminated-early", "crashed", "killed" };
 	const Channel *channel = executor_channel(observer_executor(replay->observer));
 	g_autofree char *name = g_utf8_make_valid(path, -1);
-	g_autofree char *coverage = g_strdup_printf("%016" PRIx64, feedback_hash(&channel->run, MIN(channel->counter_count, CHANNEL_MAX_COUNTERS)));
+	g_autofree char *coverage = g_strdup_printf(
+		"%016" PRIx64, feedback_hash(&channel->run, MIN(channel->counter_count, CHANNEL_MAX_COUNTERS)));
 
-	json_array_append_new(replay->runs, json_pack("{ss ss ss sb}", "input", name, "outcome", outcomes[seen->outcome], "coverage",
-						      coverage, "rewound", channel->mode == MODE_REWIND && !seen->was_unrewindable));
+	json_array_append_new(replay->runs,
+			      json_pack("{ss ss ss sb}", "input", name, "outcome", outcomes[seen->outcome], "coverage",
+					coverage, "rewound", channel->mode == MODE_REWIND && !seen->was_unrewindable));
 	replay->result->executions++;
 	replay->result->terminated_early += seen->outcome == RUN_LOST;
 	note_path(replay, seen);
@@ -108,7 +114,8 @@ static bool note_verdicts(Replay *replay, const char *path, Input input, bool ha
 	}
 	if (!verification->matched && verification->reports->len) {
 		const GPtrArray *reports = verification->reports;
-		OtherCrash *group = result_note_other_crash(replay->result, reports->pdata[reports->len - 1], verification->near);
+		OtherCrash *group =
+			result_note_other_crash(replay->result, reports->pdata[reports->len - 1], verification->near);
 
 		group->input = group->input ?: g_strdup(path);
 	}
@@ -118,7 +125,8 @@ static bool note_verdicts(Replay *replay, const char *path, Input input, bool ha
 static bool replay_file(Replay *replay, const char *path, bool is_one_of_many, GError **error)
 {
 	g_autoptr(GBytes) input = seed_read(path, error);
-	const Observation *seen = input ? observer_run(replay->observer, input_of(input), OBSERVE_TO_DEAD_END, error) : NULL;
+	const Observation *seen =
+		input ? observer_run(replay->observer, input_of(input), OBSERVE_TO_DEAD_END, error) : NULL;
 
 	if (!seen)
 		return false;

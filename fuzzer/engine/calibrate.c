@@ -28,7 +28,8 @@ static double time_mode(Runner *runner, RunMode mode, const Input *samples, size
 
 	uint64_t runs_before = runner->counts.runs;
 	start = clock_now();
-	for (size_t batch = count; batch && !runner->error; batch = clock_now() < start + TIMING_TIME / 2 ? 2 * batch : 0) {
+	for (size_t batch = count; batch && !runner->error;
+	     batch = clock_now() < start + TIMING_TIME / 2 ? 2 * batch : 0) {
 		for (size_t i = 0; i < batch; i++) {
 			Draft draft = runner_draft(runner, samples[i % count], 0);
 
@@ -98,7 +99,8 @@ static void choose_mode(Rig *rig, const Input *samples, size_t count)
 	/* A loop cannot tell which run leaked. */
 	const bool allowed[] = {
 		[MODE_FORK] = choice != EXECUTOR_REWIND || !rig->may_rewind,
-		[MODE_LOOP] = choice == EXECUTOR_AUTO && rig->launch->is_harness && !launch_hunts(rig->launch, FAULT_LEAK),
+		[MODE_LOOP] =
+			choice == EXECUTOR_AUTO && rig->launch->is_harness && !launch_hunts(rig->launch, FAULT_LEAK),
 		[MODE_REWIND] = rig->may_rewind && !launch_hunts(rig->launch, FAULT_LEAK),
 	};
 	uint64_t unrewindable_before = runner->counts.unrewindable_runs;
@@ -133,7 +135,8 @@ static Tracking *choose_probes(Rig *rig, const Input *samples, size_t count)
 	memset(hits, 0, rig->tracking->events->len * sizeof(*hits));
 	for (size_t i = 0; i < count && rig->tracking->events->len; i++)
 		observer_run(rig->observer, samples[i], OBSERVE_PATH, &rig->runner->error);
-	return tracking_within_budget(rig->tracking, hits, (double)count * rig->run_time * PROBE_SHARE / PROBE_COST, with_dead_ends);
+	return tracking_within_budget(rig->tracking, hits, (double)count * rig->run_time * PROBE_SHARE / PROBE_COST,
+				      with_dead_ends);
 }
 
 bool rig_calibrate(Rig *rig, const Input *samples, size_t count, GError **error)

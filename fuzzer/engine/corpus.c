@@ -120,7 +120,8 @@ void corpus_estimate_closeness(Corpus *corpus, const Tracking *tracking)
 		entry->is_mapped = false;
 		memset(entry->closeness, 0, sizeof(entry->closeness));
 		for (unsigned j = 0; j < tracking->target_count; j++)
-			entry->closeness[j] = progress_from_path(tracking->targets[j].target, entry_path(entry)).closeness;
+			entry->closeness[j] =
+				progress_from_path(tracking->targets[j].target, entry_path(entry)).closeness;
 	}
 }
 

@@ -31,8 +31,8 @@ static inline Path entry_path(const Entry *entry)
 typedef struct {
 	const Graph *graph;
 	GPtrArray *entries;
-	GArray *seeds;			   /* Seed: for each entry, what the schedule needs */
-	Entry **winners[TIER_COUNT];	   /* for each node */
+	GArray *seeds;		     /* Seed: for each entry, what the schedule needs */
+	Entry **winners[TIER_COUNT]; /* for each node */
 	Entry *peak_holders[TIER_COUNT][CHANNEL_PEAKS];
 	const bool *focus; /* for each function */
 	double best_closeness[TRACKER_TARGETS];

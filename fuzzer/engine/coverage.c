@@ -38,7 +38,7 @@ bool coverage_add(Coverage *coverage, const Feedback *run, uint32_t counter_coun
 		if (raised)
 			raised->indexes[raised->count++] = i;
 	}
-	FOR_EACH_HIT (i, run, counter_count) {
+	FOR_EACH_HIT(i, run, counter_count) {
 		uint8_t bucket = counter_bucket(run->counters[i]);
 
 		is_new |= bucket & ~seen->counters[i];
@@ -61,7 +61,7 @@ uint32_t coverage_count(const Coverage *coverage, uint32_t counter_count)
 {
 	uint32_t count = 0;
 
-	FOR_EACH_HIT (i, coverage->tiers[TIER_ALL], counter_count)
+	FOR_EACH_HIT(i, coverage->tiers[TIER_ALL], counter_count)
 		count++;
 	return count;
 }
@@ -70,7 +70,7 @@ uint64_t feedback_hash(const Feedback *run, uint32_t counter_count)
 {
 	uint64_t hash = 0;
 
-	FOR_EACH_HIT (i, run, counter_count) {
+	FOR_EACH_HIT(i, run, counter_count) {
 		uint64_t item = (uint64_t)i << 8 | counter_bucket(run->counters[i]);
 
 		hash += XXH3_64bits(&item, sizeof(item));

@@ -1,4 +1,5 @@
-/* What all runs so far have shown. The runtime works from a copy in the channel; this one is out of the program's reach. */
+/* What all runs so far have shown. The runtime works from a copy in the channel; this one is out of the program's
+ * reach. */
 #pragma once
 
 #include "channel.h"

@@ -62,7 +62,8 @@ static Input pick_other(Engine *engine)
 
 static size_t pick_capacity(Engine *engine, size_t length, bool deepens)
 {
-	size_t usual = rng_one_in(&engine->rng, LONG_INPUT_RARITY) ? engine->usual_length * LONG_INPUT_FACTOR : engine->usual_length;
+	size_t usual = rng_one_in(&engine->rng, LONG_INPUT_RARITY) ? engine->usual_length * LONG_INPUT_FACTOR
+								   : engine->usual_length;
 
 	return MIN(MAX(usual, deepens ? length * DEEPENING_GROWTH : length + length / 8), engine->max_length);
 }

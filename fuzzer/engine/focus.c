@@ -27,13 +27,14 @@ static void watch(Builder *builder, HookId id, HookEntry entry)
 
 static void watch_node(Builder *builder, NodeId node)
 {
-	SPAN_FOR_EACH (id, builder->graph->nodes[node].hooks) {
+	SPAN_FOR_EACH(id, builder->graph->nodes[node].hooks) {
 		const Hook *hook = &builder->graph->hooks[id];
 
 		if (hook->kind == HOOK_VALUE)
 			watch(builder, id, ENTRY_PEAK_VALUE);
 		/* Coverage already tells a null pointer or a flag. */
-		if (hook->kind == HOOK_COMPARE && !(hook->constants.count && !builder->graph->constants[hook->constants.first]))
+		if (hook->kind == HOOK_COMPARE &&
+		    !(hook->constants.count && !builder->graph->constants[hook->constants.first]))
 			watch(builder, id, ENTRY_PEAK_COMPARE);
 	}
 }
@@ -49,7 +50,7 @@ static void watch_before(Builder *builder, const Step *step, unsigned count)
 		NodeId node = g_array_index(queue, NodeId, i);
 
 		watch_node(builder, node);
-		SPAN_FOR_EACH (link, graph->nodes[node].predecessors)
+		SPAN_FOR_EACH(link, graph->nodes[node].predecessors)
 			if (g_hash_table_add(queued, GUINT_TO_POINTER(graph->links[link])))
 				g_array_append_val(queue, graph->links[link]);
 	}
@@ -62,8 +63,8 @@ static const Function *function_of(const Graph *graph, const Step *step)
 
 static void watch_depth(Builder *builder, const Function *function)
 {
-	SPAN_FOR_EACH (node, function->nodes)
-		SPAN_FOR_EACH (id, builder->graph->nodes[node].hooks)
+	SPAN_FOR_EACH(node, function->nodes)
+		SPAN_FOR_EACH(id, builder->graph->nodes[node].hooks)
 			if (builder->graph->hooks[id].kind == HOOK_DEPTH)
 				watch(builder, id, ENTRY_PEAK_DEPTH);
 }
@@ -109,10 +110,12 @@ bool *focus_functions(const Graph *graph, const GPtrArray *targets)
 		for (unsigned j = 0; j < states->len; j++) {
 			const TargetState *state = &g_array_index(states, TargetState, j);
 			/* The inner steps of an allocation are mostly an allocator's wrappers. */
-			unsigned count = state->role == ROLE_FAULT ? MIN(INNER_STEPS, state->steps->len) : state->steps->len;
+			unsigned count =
+				state->role == ROLE_FAULT ? MIN(INNER_STEPS, state->steps->len) : state->steps->len;
 
 			for (unsigned k = state->steps->len - count; k < state->steps->len; k++)
-				functions[function_of(graph, &g_array_index(state->steps, Step, k)) - graph->functions] = true;
+				functions[function_of(graph, &g_array_index(state->steps, Step, k)) -
+					  graph->functions] = true;
 		}
 	}
 	return functions;

@@ -38,7 +38,8 @@ static Sighting look_at_branch(Engine *engine, Input input, NodeId branch)
 			continue;
 		sighting.got_there = true;
 		for (unsigned side = 0; side < (hook->kind == HOOK_SWITCH ? 1 : 2); side++)
-			sighting.operands += XXH3_64bits(compare.operands[side], hook->kind == HOOK_BYTES ? CHANNEL_OPERAND_BYTES : hook->width);
+			sighting.operands += XXH3_64bits(
+				compare.operands[side], hook->kind == HOOK_BYTES ? CHANNEL_OPERAND_BYTES : hook->width);
 	}
 	return sighting;
 }

@@ -27,7 +27,8 @@ static bool tells_something(const Node *node)
 static void add_code(Layout *layout, const uint32_t *counters, const Graph *graph, const bool *required, bool wanted)
 {
 	for (NodeId id = 0; id < graph->node_count; id++)
-		if (required[graph->nodes[id].function] == wanted && tells_something(&graph->nodes[id]) && !counters[id])
+		if (required[graph->nodes[id].function] == wanted && tells_something(&graph->nodes[id]) &&
+		    !counters[id])
 			g_array_append_val(layout->counted, id);
 }
 
@@ -66,7 +67,7 @@ uint64_t layout_target_hits(const Layout *layout, size_t target, const uint64_t 
 {
 	uint64_t most = 0;
 
-	SPAN_FOR_EACH (i, layout->target_counters[target])
+	SPAN_FOR_EACH(i, layout->target_counters[target])
 		most = MAX(most, site_hits[g_array_index(layout->site_counters, uint32_t, i)]);
 	return most;
 }

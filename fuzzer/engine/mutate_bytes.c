@@ -90,7 +90,8 @@ static void resize_counted(Draft *draft, const Mutation *mutation)
 		if (!length || length > draft->length - start)
 			continue;
 
-		size_t new_length = rng_one_in(rng, 2) ? rng_below(rng, length) : length + rng_size(rng, 2 * length + 16);
+		size_t new_length =
+			rng_one_in(rng, 2) ? rng_below(rng, length) : length + rng_size(rng, 2 * length + 16);
 		size_t kept = MIN(length, new_length);
 		if (draft_resize(draft, (Extent){ start + kept, length - kept }, new_length - kept)) {
 			memset(draft->bytes + start + kept, draft->bytes[start + kept - 1], new_length - kept);
@@ -156,13 +157,15 @@ static void cross_in_place(Draft *draft, const Mutation *mutation)
 
 	if (start < mutation->other.length)
 		overwrite(draft, start,
-			  input_part(mutation->other, (Extent){ start, rng_size(mutation->rng, mutation->other.length - start) }));
+			  input_part(mutation->other,
+				     (Extent){ start, rng_size(mutation->rng, mutation->other.length - start) }));
 }
 
 static void splice(Draft *draft, const Mutation *mutation)
 {
 	size_t cut = mutation_position(draft, mutation);
-	size_t from = rng_one_in(mutation->rng, 2) ? MIN(cut, mutation->other.length) : rng_below(mutation->rng, mutation->other.length);
+	size_t from = rng_one_in(mutation->rng, 2) ? MIN(cut, mutation->other.length)
+						   : rng_below(mutation->rng, mutation->other.length);
 
 	draft_replace(draft, (Extent){ cut, draft->length - cut },
 		      input_part(mutation->other, (Extent){ from, mutation->other.length - from }));
@@ -184,9 +187,10 @@ static void repeat_bytes(Draft *draft, const Mutation *mutation)
 }
 
 const Mutator byte_mutators[] = {
-	{ flip_bit, 6 },       { set_random_byte, 8 }, { set_boundary, 14 },   { add_to_integer, 10 },
-	{ scale_integer, 2 },  { resize_counted, 4 },  { delete_bytes, 4 },    { cut_end, 1 },
-	{ insert_run, 2 },     { overwrite_run, 1 },   { insert_piece, 3 },    { overwrite_piece, 3 },
-	{ cross_in_place, 3 }, { splice, 2 },	       { insert_token, 3 },    { overwrite_token, 5 },
-	{ repeat_bytes, 1 },   { 0 },
+	{ flip_bit, 6 },	{ set_random_byte, 8 }, { set_boundary, 14 },
+	{ add_to_integer, 10 }, { scale_integer, 2 },	{ resize_counted, 4 },
+	{ delete_bytes, 4 },	{ cut_end, 1 },		{ insert_run, 2 },
+	{ overwrite_run, 1 },	{ insert_piece, 3 },	{ overwrite_piece, 3 },
+	{ cross_in_place, 3 },	{ splice, 2 },		{ insert_token, 3 },
+	{ overwrite_token, 5 }, { repeat_bytes, 1 },	{ 0 },
 };

@@ -6,10 +6,38 @@
 #include <stdio.h>
 
 static const char *const special_numbers[] = {
-	"0", "1", "2", "-1", "-0", "0.5", "127", "128", "255", "256", "1000", "32767", "32768", "65535", "65536",
-	"2147483647", "2147483648", "-2147483648", "4294967295", "4294967296", "9223372036854775807",
-	"-9223372036854775808", "18446744073709551615", "1e9", "1e308", "-1e308", "1e-308", "1e999", "nan", "-nan",
-	"inf", "-inf",
+	"0",
+	"1",
+	"2",
+	"-1",
+	"-0",
+	"0.5",
+	"127",
+	"128",
+	"255",
+	"256",
+	"1000",
+	"32767",
+	"32768",
+	"65535",
+	"65536",
+	"2147483647",
+	"2147483648",
+	"-2147483648",
+	"4294967295",
+	"4294967296",
+	"9223372036854775807",
+	"-9223372036854775808",
+	"18446744073709551615",
+	"1e9",
+	"1e308",
+	"-1e308",
+	"1e-308",
+	"1e999",
+	"nan",
+	"-nan",
+	"inf",
+	"-inf",
 };
 
 static const char *const empty_values[] = { "[]", "{}", "()", "\"\"", "''", "[[]]", "[0]", "null", "" };
@@ -62,7 +90,8 @@ static Input pick_token(const Mutation *mutation)
 
 static void set_special_number(Draft *draft, const Mutation *mutation)
 {
-	draft_replace(draft, pick(draft, mutation, lexer_next_number), input_of_text(RNG_PICK(mutation->rng, special_numbers)));
+	draft_replace(draft, pick(draft, mutation, lexer_next_number),
+		      input_of_text(RNG_PICK(mutation->rng, special_numbers)));
 }
 
 static void change_number(Draft *draft, const Mutation *mutation)
@@ -74,7 +103,8 @@ static void change_number(Draft *draft, const Mutation *mutation)
 	memcpy(text, draft->bytes + number.start, MIN(number.length, sizeof(text) - 1));
 
 	uint64_t value = g_ascii_strtoll(text, NULL, 10), step = rng_size(rng, 16);
-	const uint64_t changes[] = { value + step, value - step, -value, value << step, value / 2, step - 1, rng_size(rng, 1 << 20) };
+	const uint64_t changes[] = { value + step, value - step,	  -value, value << step, value / 2,
+				     step - 1,	   rng_size(rng, 1 << 20) };
 	snprintf(text, sizeof(text), "%" PRId64, (int64_t)RNG_PICK(rng, changes));
 	draft_replace(draft, number, input_of_text(text));
 }
@@ -89,7 +119,8 @@ static void replace_value(Draft *draft, const Mutation *mutation)
 {
 	Rng *rng = mutation->rng;
 	const Input values[] = { input_of_text(RNG_PICK(rng, empty_values)), pick_token(mutation),
-				 borrow(draft, mutation, lexer_next_group), input_of_text(RNG_PICK(rng, special_numbers)) };
+				 borrow(draft, mutation, lexer_next_group),
+				 input_of_text(RNG_PICK(rng, special_numbers)) };
 
 	mutation_paste(draft, pick_value(draft, mutation), RNG_PICK(rng, values));
 }
@@ -185,12 +216,14 @@ static void nest(Draft *draft, const Mutation *mutation)
 
 	Extent inner = inside(outer);
 	if (inner.length && rng_one_in(mutation->rng, 2)) {
-		Extent part = lexer_next_group(input_part(draft_input(draft), inner), rng_below(mutation->rng, inner.length));
+		Extent part =
+			lexer_next_group(input_part(draft_input(draft), inner), rng_below(mutation->rng, inner.length));
 
 		inner = (Extent){ inner.start + part.start, part.length };
 	}
 
-	size_t end = inner.start + inner.length, fitting = (draft->capacity - draft->length) / (outer.length - inner.length);
+	size_t end = inner.start + inner.length,
+	       fitting = (draft->capacity - draft->length) / (outer.length - inner.length);
 	size_t wanted = pick_repeats(draft, mutation), times = MIN(wanted, fitting);
 	draft_repeat(draft, (Extent){ end, outer.start + outer.length - end }, times);
 	draft_repeat(draft, (Extent){ outer.start, inner.start - outer.start }, times);
@@ -200,14 +233,25 @@ static void repeat_record(Draft *draft, const Mutation *mutation)
 {
 	size_t start = mutation_position(draft, mutation);
 
-	draft_repeat(draft, (Extent){ start, rng_size(mutation->rng, draft->length - start) }, pick_repeats(draft, mutation));
+	draft_repeat(draft, (Extent){ start, rng_size(mutation->rng, draft->length - start) },
+		     pick_repeats(draft, mutation));
 }
 
 const Mutator text_mutators[] = {
-	{ set_special_number, 5 }, { change_number, 5 }, { replace_word, 7 },	      { replace_value, 4 },
-	{ replace_inside, 3 },	   { insert_word, 5 },	 { delete_tokens, 3 },	      { paste_tokens, 5 },
-	{ wrap_value, 1 },	   { change_line, 2 },	 { paste_reworded_group, 4 }, { repeat_tokens, 1 },
-	{ nest, 1 },		   { 0 },
+	{ set_special_number, 5 },
+	{ change_number, 5 },
+	{ replace_word, 7 },
+	{ replace_value, 4 },
+	{ replace_inside, 3 },
+	{ insert_word, 5 },
+	{ delete_tokens, 3 },
+	{ paste_tokens, 5 },
+	{ wrap_value, 1 },
+	{ change_line, 2 },
+	{ paste_reworded_group, 4 },
+	{ repeat_tokens, 1 },
+	{ nest, 1 },
+	{ 0 },
 };
 
 const Mutator deepening_mutators[] = { { repeat_tokens, 2 }, { repeat_record, 2 }, { nest, 1 }, { 0 } };

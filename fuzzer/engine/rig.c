@@ -22,7 +22,8 @@ Rig *rig_new(const Aim *aim, const Launch *launch, GError **error)
 		g_array_set_size(rig->peak_hooks, 0);
 		rig->layout->goal_count = 0;
 	}
-	if ((rig->runner = runner_new(launch, error)) && (rig->observer = observer_new(launch, aim->graph, aim->targets, error)))
+	if ((rig->runner = runner_new(launch, error)) &&
+	    (rig->observer = observer_new(launch, aim->graph, aim->targets, error)))
 		return rig;
 	rig_free(rig);
 	return NULL;
@@ -97,8 +98,8 @@ static bool track(Rig *rig, GError **error)
 	g_autoptr(GPtrArray) none = g_ptr_array_new();
 	g_autoptr(Tracking) earlier = rig->tracking;
 
-	rig->tracking = tracking_new(rig->aim->graph, rig->tracked, rig->tracks_all && rig->aim->config->techniques.early_termination,
-				     rig->disarmed);
+	rig->tracking = tracking_new(rig->aim->graph, rig->tracked,
+				     rig->tracks_all && rig->aim->config->techniques.early_termination, rig->disarmed);
 	coverage_forget_progress(rig->runner->coverage, executor_channel(rig->runner->executor));
 	return observer_start(rig->observer, rig->tracking, error) &&
 	       rig_set_fast_tracking(rig, tracking_new(rig->aim->graph, none, false, NULL), error);

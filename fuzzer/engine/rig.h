@@ -8,8 +8,8 @@
 typedef struct {
 	const Aim *aim;
 	const Launch *launch;
-	Runner *runner;	    /* the fast copy */
-	Observer *observer; /* the full copy */
+	Runner *runner;		/* the fast copy */
+	Observer *observer;	/* the full copy */
 	bool *required, *focus; /* for each function */
 	Layout *layout;
 	GArray *peak_hooks;

@@ -48,7 +48,7 @@ bool runner_start(Runner *runner, const Instrumentation *instrumentation, GError
 
 	/* A site that start-up passes has run, though no input leads to it. */
 	runner->site_hits = g_new0(uint64_t, runner->site_count + 1);
-	FOR_EACH_HIT (i, runner_feedback(runner), runner->site_count)
+	FOR_EACH_HIT(i, runner_feedback(runner), runner->site_count)
 		runner->site_hits[i] = 1;
 	return true;
 }
@@ -83,7 +83,8 @@ static void keep_if_new(Runner *runner, const RunResult *result, bool keep_anywa
 
 	Find *find = set_aside(runner, result);
 	find->tier = tier;
-	find->raised_peaks = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(uint16_t)), raised.indexes, raised.count);
+	find->raised_peaks =
+		g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(uint16_t)), raised.indexes, raised.count);
 }
 
 static void note_result(Runner *runner, const RunResult *result, bool keep_anyway)
@@ -96,8 +97,8 @@ static void note_result(Runner *runner, const RunResult *result, bool keep_anywa
 		set_aside(runner, result)->output = executor_output(runner->executor);
 	} else if (result->outcome == RUN_KILLED) {
 		runner->counts.timeouts++;
-		if (result->has_news &&
-		    coverage_add(runner->hang_coverage, runner_feedback(runner), runner->counter_count, TIER_ALL, NULL, NULL))
+		if (result->has_news && coverage_add(runner->hang_coverage, runner_feedback(runner),
+						     runner->counter_count, TIER_ALL, NULL, NULL))
 			set_aside(runner, result);
 	} else if (result->has_news || keep_anyway) {
 		keep_if_new(runner, result, keep_anyway);

@@ -20,7 +20,8 @@ static bool list(GPtrArray *paths, const char *path, unsigned depth, GError **er
 		return true;
 	}
 	if (depth > MAX_DEPTH)
-		return fail(error, "%s is more than %d folders deep; look for a link that leads back up", path, MAX_DEPTH);
+		return fail(error, "%s is more than %d folders deep; look for a link that leads back up", path,
+			    MAX_DEPTH);
 
 	g_autoptr(GDir) folder = g_dir_open(path, 0, error);
 	g_autoptr(GPtrArray) children = g_ptr_array_new_with_free_func(g_free);
@@ -52,7 +53,8 @@ GBytes *seed_read(const char *path, GError **error)
 		return NULL;
 	}
 	if (file.st_size > CHANNEL_INPUT_BYTES) {
-		fail(error, "%s is over the limit of %u MB for an input; cut it down, or leave it out", path, CHANNEL_INPUT_BYTES >> 20);
+		fail(error, "%s is over the limit of %u MB for an input; cut it down, or leave it out", path,
+		     CHANNEL_INPUT_BYTES >> 20);
 		return NULL;
 	}
 	return g_file_get_contents(path, &content, &length, error) ? g_bytes_new_take(content, length) : NULL;

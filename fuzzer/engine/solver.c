@@ -50,7 +50,8 @@ static void colour(Engine *engine, const Entry *entry, uint8_t *bytes, double de
 		memcpy(bytes + extent.start, input.bytes + extent.start, extent.length);
 		if (extent.length > 1) {
 			queue[queued++] = (Extent){ extent.start, extent.length / 2 };
-			queue[queued++] = (Extent){ extent.start + extent.length / 2, extent.length - extent.length / 2 };
+			queue[queued++] =
+				(Extent){ extent.start + extent.length / 2, extent.length - extent.length / 2 };
 		}
 	}
 }
@@ -61,8 +62,9 @@ static bool has_unseen_outcome(const Engine *engine, NodeId id)
 
 	for (unsigned i = 0; i < NODES_TO_BRANCH && graph->nodes[id].successors.count == 1; i++)
 		id = graph->links[graph->nodes[id].successors.first];
-	SPAN_FOR_EACH (link, graph->nodes[id].successors)
-		if (graph->nodes[graph->links[link]].flags & NODE_STARTS_BLOCK && !corpus_covers(engine->corpus, graph->links[link]))
+	SPAN_FOR_EACH(link, graph->nodes[id].successors)
+		if (graph->nodes[graph->links[link]].flags & NODE_STARTS_BLOCK &&
+		    !corpus_covers(engine->corpus, graph->links[link]))
 			return true;
 	return false;
 }
@@ -86,7 +88,8 @@ static Priority priority_of(const Engine *engine, const Compare *compare)
 
 static void solve_bytes(Engine *engine, const Substitution *substitution, const Compare *compare)
 {
-	const Input operands[] = { { compare->operands[0], compare->lengths[0] }, { compare->operands[1], compare->lengths[1] } };
+	const Input operands[] = { { compare->operands[0], compare->lengths[0] },
+				   { compare->operands[1], compare->lengths[1] } };
 
 	for (unsigned side = 0; side < 2; side++) {
 		Input wanted = operands[!side];
@@ -105,8 +108,8 @@ static void solve_integers(const Engine *engine, Substitution substitution, cons
 	const uint64_t operands[] = { field_get(compare->operands[0], field), field_get(compare->operands[1], field) };
 
 	if (hook->kind == HOOK_SWITCH) {
-		substitute_integer(&substitution, operands[0], hook->width, engine->graph->constants + hook->constants.first,
-				   hook->constants.count);
+		substitute_integer(&substitution, operands[0], hook->width,
+				   engine->graph->constants + hook->constants.first, hook->constants.count);
 		return;
 	}
 	/* An operand that is not constant may itself come from coloured bytes. */
@@ -115,7 +118,8 @@ static void solve_integers(const Engine *engine, Substitution substitution, cons
 	for (unsigned side = 0; side < (hook->constants.count ? 1 : 2); side++) {
 		const uint64_t other = operands[!side], wanted[] = { other, other + 1, other - 1 };
 
-		substitute_integer(&substitution, operands[side], hook->width, wanted, hook->width > 1 ? G_N_ELEMENTS(wanted) : 1);
+		substitute_integer(&substitution, operands[side], hook->width, wanted,
+				   hook->width > 1 ? G_N_ELEMENTS(wanted) : 1);
 	}
 }
 
@@ -124,13 +128,16 @@ void solve_compares(Engine *engine, const Entry *entry, double deadline)
 	Input input = input_of(entry->input);
 	g_autofree uint8_t *coloured = memcpy(g_malloc(input.length + 1), input.bytes, input.length);
 	g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
-	Substitution substitution = { engine->runner, &engine->rng, { coloured, input.length }, input, engine->max_length, tried };
+	Substitution substitution = { engine->runner, &engine->rng,	  { coloured, input.length },
+				      input,	      engine->max_length, tried };
 
 	colour(engine, entry, coloured, (clock_now() + deadline) / 2);
 
-	const Observation *seen = observer_run(engine->rig->observer, substitution.searched, OBSERVE_COMPARES, &engine->runner->error);
+	const Observation *seen =
+		observer_run(engine->rig->observer, substitution.searched, OBSERVE_COMPARES, &engine->runner->error);
 	for (Priority priority = 0; seen && priority < PRIORITY_NONE; priority++) {
-		unsigned limit = priority == PRIORITY_ROUTINE ? g_hash_table_size(tried) + MAX_ROUTINE_CANDIDATES : UINT_MAX;
+		unsigned limit =
+			priority == PRIORITY_ROUTINE ? g_hash_table_size(tried) + MAX_ROUTINE_CANDIDATES : UINT_MAX;
 
 		/* The last comparisons are the ones that turned the input away. */
 		for (size_t i = seen->compare_count; i-- > 0 && g_hash_table_size(tried) < limit;) {

@@ -49,7 +49,8 @@ static void submit(const Substitution *substitution, Extent extent, Input with)
 	if (!g_hash_table_add(substitution->tried, GSIZE_TO_POINTER(edit)))
 		return;
 
-	Draft draft = runner_draft(substitution->runner, input, MIN(input.length + with.length, substitution->max_length));
+	Draft draft =
+		runner_draft(substitution->runner, input, MIN(input.length + with.length, substitution->max_length));
 	if (draft_replace(&draft, extent, with))
 		runner_submit(substitution->runner, &draft);
 }
@@ -109,7 +110,8 @@ static void substitute_decimal(const Substitution *substitution, uint64_t seen, 
 	}
 }
 
-void substitute_integer(const Substitution *substitution, uint64_t seen, unsigned width, const uint64_t *wanted, size_t count)
+void substitute_integer(const Substitution *substitution, uint64_t seen, unsigned width, const uint64_t *wanted,
+			size_t count)
 {
 	static const uint8_t widths[] = { 8, 4, 3, 2, 1 };
 

@@ -13,6 +13,7 @@ typedef struct {
 } Substitution;
 
 /* `width` is the operands', in bytes. Tries each of `wanted`. */
-void substitute_integer(const Substitution *substitution, uint64_t seen, unsigned width, const uint64_t *wanted, size_t count);
+void substitute_integer(const Substitution *substitution, uint64_t seen, unsigned width, const uint64_t *wanted,
+			size_t count);
 
 void substitute_bytes(const Substitution *substitution, Input seen, Input wanted);

@@ -23,7 +23,8 @@ Tokens *tokens_new(void)
 
 	for (size_t i = 0; i < TOKENS_SOURCE_COUNT; i++)
 		tokens->pools[i] = (Pool){ g_ptr_array_new(), g_ptr_array_new(),
-					   g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL) };
+					   g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+								 (GDestroyNotify)g_bytes_unref, NULL) };
 	return tokens;
 }
 
@@ -91,15 +92,15 @@ static void add_integer(Tokens *tokens, TokenSource source, uint64_t value, unsi
 
 static void add_function(Tokens *tokens, TokenSource source, const Graph *graph, const Function *function)
 {
-	SPAN_FOR_EACH (i, function->tokens) {
+	SPAN_FOR_EACH(i, function->tokens) {
 		Input string = { (const uint8_t *)graph->strings + graph->tokens[i].first, graph->tokens[i].count };
 
 		if (!is_message(string))
 			tokens_add(tokens, source, string);
 	}
-	SPAN_FOR_EACH (node, function->nodes)
-		SPAN_FOR_EACH (hook, graph->nodes[node].hooks)
-			SPAN_FOR_EACH (constant, graph->hooks[hook].constants)
+	SPAN_FOR_EACH(node, function->nodes)
+		SPAN_FOR_EACH(hook, graph->nodes[node].hooks)
+			SPAN_FOR_EACH(constant, graph->hooks[hook].constants)
 				add_integer(tokens, source, graph->constants[constant], graph->hooks[hook].width);
 }
 

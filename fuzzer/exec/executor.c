@@ -41,7 +41,9 @@ struct Executor {
 
 const char *run_mode_name(RunMode mode)
 {
-	static const char *const names[] = { [MODE_FORK] = "fork", [MODE_LOOP] = "persistent", [MODE_REWIND] = "rewind" };
+	static const char *const names[] = {
+		[MODE_FORK] = "fork", [MODE_LOOP] = "persistent", [MODE_REWIND] = "rewind"
+	};
 
 	return names[mode];
 }
@@ -116,7 +118,8 @@ static bool fail_at_start(const Executor *executor, const char *what, const char
 		g_clear_pointer(&lines[QUOTED_LINES], g_free);
 
 	g_autofree char *quoted = g_strjoinv("\n  ", lines);
-	return fail(error, "%s %s; %s%s%s", executor->launch->argv[0], what, remedy, *quoted ? ". It printed:\n  " : "", quoted);
+	return fail(error, "%s %s; %s%s%s", executor->launch->argv[0], what, remedy, *quoted ? ". It printed:\n  " : "",
+		    quoted);
 }
 
 static bool wait_for_snapshot(Executor *executor, GError **error)
@@ -147,7 +150,8 @@ static bool start(Executor *executor, GError **error)
 	reset_channel(executor);
 	executor->sandbox = sandbox_new(executor->launch, error);
 	if (!executor->sandbox ||
-	    !instrumentation_apply(&executor->instrumentation, sandbox_copies_folder(executor->sandbox), executor->loader, error) ||
+	    !instrumentation_apply(&executor->instrumentation, sandbox_copies_folder(executor->sandbox),
+				   executor->loader, error) ||
 	    !control_open(&executor->control, &runtime.control, error))
 		return false;
 
@@ -236,7 +240,8 @@ static bool wait_for_answer(Executor *executor, double timeout)
 
 		if (__atomic_load_n(&channel->answered, __ATOMIC_ACQUIRE) == executor->requests)
 			return true;
-		if (event == CONTROL_ENDED || (killed_at && run == killed_run && clock_now() - killed_at > KILL_TIMEOUT))
+		if (event == CONTROL_ENDED ||
+		    (killed_at && run == killed_run && clock_now() - killed_at > KILL_TIMEOUT))
 			return false;
 		if (event == CONTROL_QUIET && watchdog_look(&executor->watchdog, run, timeout)) {
 			sandbox_kill(executor->sandbox, channel->worker);
@@ -250,9 +255,11 @@ static bool wait_for_answer(Executor *executor, double timeout)
 static bool restart(Executor *executor, GError **error)
 {
 	if (++executor->restarts > MAX_RESTARTS)
-		return fail(error, "%s keeps ending or stopping ebfuzz's fork server; it may signal its parent, close descriptors "
-			    "that are not its own, or need more than [program] memory",
-			    executor->launch->argv[0]);
+		return fail(
+			error,
+			"%s keeps ending or stopping ebfuzz's fork server; it may signal its parent, close descriptors "
+			"that are not its own, or need more than [program] memory",
+			executor->launch->argv[0]);
 	return start(executor, error);
 }
 

@@ -13,12 +13,13 @@ static bool write_copies(const Instrumentation *instrumentation, const char *fol
 	if (!patch)
 		return false;
 	for (uint32_t i = 0; i < instrumentation->counter_count; i++)
-		patch_counter(patch, instrumentation->counted[i], CHANNEL_ADDRESS + offsetof(Channel, run.counters) + i);
+		patch_counter(patch, instrumentation->counted[i],
+			      CHANNEL_ADDRESS + offsetof(Channel, run.counters) + i);
 	for (unsigned i = 0; i < instrumentation->hooks->len; i++) {
 		LiveHook hook = g_array_index(instrumentation->hooks, LiveHook, i);
 
-		patch_hook(patch, hook.hook, CHANNEL_ADDRESS + offsetof(Channel, entries) + hook.entry * sizeof(uint64_t),
-			   hook.tag);
+		patch_hook(patch, hook.hook,
+			   CHANNEL_ADDRESS + offsetof(Channel, entries) + hook.entry * sizeof(uint64_t), hook.tag);
 	}
 	for (unsigned i = 0; i < probes->len; i++)
 		patch_probe(patch, g_array_index(probes, NodeProbe, i).node);
@@ -36,7 +37,7 @@ static bool attach_module(const Instrumentation *instrumentation, uint32_t modul
 	for (unsigned i = 0; i < node_probes->len; i++) {
 		NodeProbe node = g_array_index(node_probes, NodeProbe, i);
 
-		SPAN_FOR_EACH (slot, graph->nodes[node.node].slots) {
+		SPAN_FOR_EACH(slot, graph->nodes[node.node].slots) {
 			Probe probe = { graph->slots[slot].offset, node.first_event, node.event_count };
 
 			if (graph->slots[slot].module == module)
@@ -55,9 +56,11 @@ bool instrumentation_apply(const Instrumentation *instrumentation, const char *f
 	struct tracker_tables *tables = loader_tables(loader);
 
 	if (instrumentation->counter_count > CHANNEL_MAX_COUNTERS || instrumentation->site_count > CHANNEL_MAX_SITES)
-		return fail(error, "the program needs %u counters and %u sites, over the limits of %u and %u; build less of "
+		return fail(error,
+			    "the program needs %u counters and %u sites, over the limits of %u and %u; build less of "
 			    "it with ebfuzz-cc, or name fewer targets",
-			    instrumentation->counter_count, instrumentation->site_count, CHANNEL_MAX_COUNTERS, CHANNEL_MAX_SITES);
+			    instrumentation->counter_count, instrumentation->site_count, CHANNEL_MAX_COUNTERS,
+			    CHANNEL_MAX_SITES);
 
 	loader_reset(loader);
 	tables->plan = tracking->plan;

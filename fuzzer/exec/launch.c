@@ -14,7 +14,8 @@ static const struct {
 #define READABLE_REPORTS "log_path=stderr:color=never:symbolize=0:strip_path_prefix='':abort_on_error=0"
 
 /* What only makes a report longer, or catches faults that no target names. */
-#define CHEAP_RUNS "print_legend=0:detect_odr_violation=0:allocator_release_to_os_interval_ms=-1:verify_asan_link_order=0"
+#define CHEAP_RUNS \
+	"print_legend=0:detect_odr_violation=0:allocator_release_to_os_interval_ms=-1:verify_asan_link_order=0"
 
 /* Megabytes. A small quarantine keeps a harness's heap in the processor's cache. */
 #define FUZZING_QUARANTINE 4
@@ -112,7 +113,8 @@ static char *sanitizer_options(const Launch *launch, size_t sanitizer, const cha
 	if (sanitizers[sanitizer].flag == GRAPH_UBSAN && launch->has_shadow)
 		g_string_truncate(options, 0);
 	else
-		g_string_append_printf(options, ":allocator_may_return_null=1:max_allocation_size_mb=%" G_GUINT64_FORMAT,
+		g_string_append_printf(options,
+				       ":allocator_may_return_null=1:max_allocation_size_mb=%" G_GUINT64_FORMAT,
 				       MAX(launch->config->program.memory >> 20, 1));
 	if (users && *users)
 		g_string_append_printf(options, ":%s", users);

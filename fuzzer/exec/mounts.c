@@ -44,7 +44,9 @@ static bool is_within(const char *path, const char *folder)
 
 static bool may_enter(const struct stat *folder, User user)
 {
-	return folder->st_mode & (folder->st_uid == user.uid ? S_IXUSR : folder->st_gid == user.gid ? S_IXGRP : S_IXOTH);
+	return folder->st_mode & (folder->st_uid == user.uid   ? S_IXUSR
+				  : folder->st_gid == user.gid ? S_IXGRP
+							       : S_IXOTH);
 }
 
 static const Overlay *innermost_overlay(const Mounts *mounts, const char *path)
@@ -220,7 +222,8 @@ static const char *mount_layers(const Mounts *mounts)
 			return overlay->path;
 	}
 	for (unsigned i = 0; i < mounts->copies->len; i++)
-		if (mount(mounts->copies->pdata[i], mounts->launch->program->modules->pdata[i], NULL, MS_BIND, NULL) != 0)
+		if (mount(mounts->copies->pdata[i], mounts->launch->program->modules->pdata[i], NULL, MS_BIND, NULL) !=
+		    0)
 			return mounts->launch->program->modules->pdata[i];
 	return NULL;
 }

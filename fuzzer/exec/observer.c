@@ -89,7 +89,7 @@ bool observer_start(Observer *observer, const Tracking *tracking, GError **error
 	if (!executor_start(observer->executor, &observer->instrumentation, error))
 		return false;
 	g_array_set_size(observer->at_start, 0);
-	FOR_EACH_HIT (i, &executor_channel(observer->executor)->run, observer->counted->len)
+	FOR_EACH_HIT(i, &executor_channel(observer->executor)->run, observer->counted->len)
 		g_array_append_val(observer->at_start, i);
 	return true;
 }
@@ -112,7 +112,7 @@ static Path read_path(Observer *observer)
 	for (unsigned i = 0; i < observer->at_start->len; i++)
 		run->counters[g_array_index(observer->at_start, uint32_t, i)] |= 1;
 	g_array_set_size(observer->path, 0);
-	FOR_EACH_HIT (i, run, observer->counted->len)
+	FOR_EACH_HIT(i, run, observer->counted->len)
 		g_array_append_val(observer->path, g_array_index(observer->counted, NodeId, i));
 	return (Path){ (const NodeId *)observer->path->data, observer->path->len };
 }

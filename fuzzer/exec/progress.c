@@ -30,7 +30,8 @@ Progress progress_from_tracker(const Tracking *tracking, unsigned target, const 
 	const TrackedTarget *tracked = &tracking->targets[target];
 
 	return progress_of(tracked->target, tracked->state_indexes, tracked->state_count, execution->reached[target],
-			   execution->toward[target], execution->deepest[tracked->first_state + tracked->state_count - 1]);
+			   execution->toward[target],
+			   execution->deepest[tracked->first_state + tracked->state_count - 1]);
 }
 
 static int compare_nodes(const void *a, const void *b)
@@ -41,7 +42,8 @@ static int compare_nodes(const void *a, const void *b)
 bool path_holds_any(Path path, const GArray *nodes)
 {
 	for (unsigned i = 0; nodes && i < nodes->len; i++)
-		if (path.count && bsearch(&g_array_index(nodes, NodeId, i), path.nodes, path.count, sizeof(NodeId), compare_nodes))
+		if (path.count &&
+		    bsearch(&g_array_index(nodes, NodeId, i), path.nodes, path.count, sizeof(NodeId), compare_nodes))
 			return true;
 	return false;
 }
@@ -64,6 +66,7 @@ Progress progress_from_path(const Target *target, Path path)
 		return (Progress){ 0 };
 	while (reached < count && steps_on_path(target, states[reached], path) == step_count(target, states[reached]))
 		reached++;
-	return progress_of(target, states, count, reached, reached < count ? steps_on_path(target, states[reached], path) : 0,
+	return progress_of(target, states, count, reached,
+			   reached < count ? steps_on_path(target, states[reached], path) : 0,
 			   steps_on_path(target, states[count - 1], path));
 }

@@ -5,9 +5,9 @@
 
 typedef struct {
 	unsigned states_reached; /* in order */
-	unsigned state, steps;	 /* the furthest place: a state, by its index in the target, and how many of its steps */
-	double score;		 /* SDFuzz's: the states reached, and the share of the next one, over all states */
-	double closeness;	 /* the same, but half of it is for the last state whatever came before */
+	unsigned state, steps; /* the furthest place: a state, by its index in the target, and how many of its steps */
+	double score;	       /* SDFuzz's: the states reached, and the share of the next one, over all states */
+	double closeness;      /* the same, but half of it is for the last state whatever came before */
 	bool has_last_state;
 } Progress;
 

@@ -91,8 +91,8 @@ static bool create_files(Sandbox *sandbox)
 	sandbox->input_reader = openat(sandbox->folder, input_name, O_RDONLY | O_CLOEXEC);
 	sandbox->output = create_file(sandbox, "output", 0666);
 	sandbox->null = open("/dev/null", O_RDWR | O_CLOEXEC);
-	return written && sandbox->input >= 0 && sandbox->input_reader >= 0 && sandbox->output >= 0 && sandbox->null >= 0 &&
-	       mkdirat(sandbox->folder, PRIVATE_FOLDER, 0700) == 0;
+	return written && sandbox->input >= 0 && sandbox->input_reader >= 0 && sandbox->output >= 0 &&
+	       sandbox->null >= 0 && mkdirat(sandbox->folder, PRIVATE_FOLDER, 0700) == 0;
 }
 
 static uint64_t size_of_modules(const Program *program)
@@ -113,7 +113,12 @@ Sandbox *sandbox_new(const Launch *launch, GError **error)
 	*sandbox = (Sandbox){
 		.launch = launch,
 		.folder = mount_tmpfs(launch->config->program.memory + size_of_modules(launch->program)),
-		.input = -1, .input_reader = -1, .output = -1, .null = -1, .pidfd = -1, .socket = -1,
+		.input = -1,
+		.input_reader = -1,
+		.output = -1,
+		.null = -1,
+		.pidfd = -1,
+		.socket = -1,
 	};
 	if (sandbox->folder < 0 || !create_files(sandbox)) {
 		fail_without_root(error, "make a tmpfs");
@@ -256,8 +261,10 @@ char *sandbox_describe_end(Sandbox *sandbox)
 	TEMP_FAILURE_RETRY(waitpid(sandbox->pid, &status, 0));
 	sandbox->pid = 0;
 
-	const char *signal = sigabbrev_np(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - INIT_SIGNALLED);
-	return signal ? g_strdup_printf("signal SIG%s", signal) : g_strdup_printf("exit status %d", WEXITSTATUS(status));
+	const char *signal =
+		sigabbrev_np(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - INIT_SIGNALLED);
+	return signal ? g_strdup_printf("signal SIG%s", signal)
+		      : g_strdup_printf("exit status %d", WEXITSTATUS(status));
 }
 
 GString *sandbox_output(const Sandbox *sandbox)

@@ -27,7 +27,8 @@ typedef struct {
 	int channel, execution, control;
 } RuntimeDescriptors;
 
-/* Starts the sandbox's init, which waits. With `runtime` the patched copies will run; with NULL, the user's own files. */
+/* Starts the sandbox's init, which waits. With `runtime` the patched copies will run; with NULL, the user's own files.
+ */
 bool sandbox_prepare(Sandbox *sandbox, const RuntimeDescriptors *runtime, GError **error);
 pid_t sandbox_pid(const Sandbox *sandbox);
 /* Readable once the program has ended. */

@@ -1,7 +1,6 @@
 #include "tracking.h"
 
 G_STATIC_ASSERT(STATE_MAX_STEPS <= TRACKER_STEPS);
-G_STATIC_ASSERT((TARGET_MAX_STATES * TRACKER_TARGETS) <= TRACKER_STATES);
 
 typedef struct {
 	NodeId node;
@@ -63,7 +62,7 @@ static void add_steps(GArray *list, const Graph *graph, const TargetState *state
 			/* Nothing is called from a site, so nothing can be mistaken for its callee. */
 			if (step + 1 == state->steps->len)
 				continue;
-			SPAN_FOR_EACH (link, graph->nodes[node].successors)
+			SPAN_FOR_EACH(link, graph->nodes[node].successors)
 				add_event(list, graph->links[link], TRACKER_LEAVE, number, step);
 		}
 	}
@@ -84,13 +83,14 @@ static bool add_target(Tracking *tracking, GArray *list, const Graph *graph, con
 	TrackedTarget tracked = { .target = target, .first_state = tracking->state_count };
 	unsigned events_before = list->len;
 
-	if (tracking->target_count == TRACKER_TARGETS)
-		return false;
 	tracked.state_count = target_resolved_states(target, tracked.state_indexes);
+	if (tracking->target_count == TRACKER_TARGETS || tracking->state_count + tracked.state_count > TRACKER_STATES)
+		return false;
 	for (unsigned order = 0; order < tracked.state_count; order++) {
 		const TargetState *state = &g_array_index(target->states, TargetState, tracked.state_indexes[order]);
 
-		tracking->plan.states[tracked.first_state + order] = (struct tracker_state){ tracking->target_count, order, state->steps->len, 0 };
+		tracking->plan.states[tracked.first_state + order] =
+			(struct tracker_state){ tracking->target_count, order, state->steps->len, 0 };
 		add_steps(list, graph, state, tracked.first_state + order);
 	}
 	if (list->len > TRACKER_EVENTS) {
@@ -119,8 +119,8 @@ static void add_dead_ends(Tracking *tracking, GArray *list, const Graph *graph, 
 			DeadEnd end = g_array_index(ends, DeadEnd, j);
 
 			if (!disarmed || !g_hash_table_contains(disarmed, GUINT_TO_POINTER(end.node)))
-				add_event(list, end.node, TRACKER_DEAD_END, tracked->first_state + tracked->state_count - 1,
-					  end.depth);
+				add_event(list, end.node, TRACKER_DEAD_END,
+					  tracked->first_state + tracked->state_count - 1, end.depth);
 		}
 	}
 	tracking->plan.must_lose = (1U << tracking->target_count) - 1;
@@ -248,7 +248,8 @@ Tracking *tracking_within_budget(const Tracking *all, const uint32_t *hits, doub
 
 static bool arrays_equal(GArray *a, GArray *b)
 {
-	return a->len == b->len && (!a->len || memcmp(a->data, b->data, (size_t)a->len * g_array_get_element_size(a)) == 0);
+	return a->len == b->len &&
+	       (!a->len || memcmp(a->data, b->data, (size_t)a->len * g_array_get_element_size(a)) == 0);
 }
 
 bool tracking_equal(const Tracking *a, const Tracking *b)

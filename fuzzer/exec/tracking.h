@@ -25,8 +25,8 @@ typedef struct {
 } Tracking;
 
 /*
- * Tracks as many of `targets` as fit, in their order. If all do and `may_end_runs`, it also has their dead ends, but for
- * the nodes in the set `disarmed`.
+ * Tracks as many of `targets` as fit, in their order. If all do and `may_end_runs`, it also has their dead ends, but
+ * for the nodes in the set `disarmed`.
  */
 Tracking *tracking_new(const Graph *graph, const GPtrArray *targets, bool may_end_runs, GHashTable *disarmed);
 void tracking_free(Tracking *tracking);

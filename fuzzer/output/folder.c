@@ -41,7 +41,8 @@ static bool take_lock(Folder *folder, GError **error)
 
 	folder->lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (flock(folder->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-		return fail(error, "another campaign is using %s; wait for it, or name another [campaign] output", folder->path);
+		return fail(error, "another campaign is using %s; wait for it, or name another [campaign] output",
+			    folder->path);
 	return true;
 }
 
@@ -53,7 +54,9 @@ static bool check_format(const Folder *folder, GError **error)
 
 	json_decref(earlier);
 	if (format > RESULT_FORMAT)
-		return fail(error, "%s has format %lld, from a later ebfuzz; upgrade, or name another [campaign] output", path, format);
+		return fail(error,
+			    "%s has format %lld, from a later ebfuzz; upgrade, or name another [campaign] output", path,
+			    format);
 	return true;
 }
 
@@ -75,8 +78,10 @@ static bool read_shelf(Folder *folder, Shelf shelf, GError **error)
 
 		if (!input || !g_str_has_prefix(name, "id:"))
 			continue;
-		folder->next_ids[shelf] = MAX(folder->next_ids[shelf], g_ascii_strtoull(name + strlen("id:"), NULL, 10) + 1);
-		g_hash_table_insert(folder->names[shelf], key_of(input_of(input)), g_build_filename(shelf_folders[shelf], name, NULL));
+		folder->next_ids[shelf] =
+			MAX(folder->next_ids[shelf], g_ascii_strtoull(name + strlen("id:"), NULL, 10) + 1);
+		g_hash_table_insert(folder->names[shelf], key_of(input_of(input)),
+				    g_build_filename(shelf_folders[shelf], name, NULL));
 		if (shelf != SHELF_HANGS)
 			g_ptr_array_add(folder->earlier_inputs, g_strdup(files->pdata[i]));
 	}
@@ -108,8 +113,8 @@ Folder *folder_open(const char *path, GError **error)
 		folder->names[shelf] = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 		opened = opened && make_folder(folder, shelf_folders[shelf], error);
 	}
-	if (opened && make_folder(folder, REPRODUCERS, error) && take_lock(folder, error) && check_format(folder, error) &&
-	    read_earlier_campaign(folder, error))
+	if (opened && make_folder(folder, REPRODUCERS, error) && take_lock(folder, error) &&
+	    check_format(folder, error) && read_earlier_campaign(folder, error))
 		return folder;
 	folder_free(folder);
 	return NULL;
@@ -197,7 +202,8 @@ char *folder_write_reproducer(Folder *folder, const char *id, Input input, const
 	g_autofree char *name = g_build_filename(REPRODUCERS, id, NULL);
 	g_autofree char *account_name = g_strconcat(name, ".txt", NULL);
 
-	if (!folder_write(folder, name, input, error) || !folder_write(folder, account_name, input_of_text(account), error))
+	if (!folder_write(folder, name, input, error) ||
+	    !folder_write(folder, account_name, input_of_text(account), error))
 		return NULL;
 	return g_steal_pointer(&name);
 }
@@ -214,5 +220,6 @@ static bool write_json(Folder *folder, const char *name, json_t *value, GError *
 bool folder_write_result(Folder *folder, const Result *result, bool with_sarif, GError **error)
 {
 	return write_json(folder, "result.json", result_to_json(result), error) &&
-	       (!with_sarif || write_json(folder, "findings.sarif", sarif_from_results(result->targets, result->target_count), error));
+	       (!with_sarif ||
+		write_json(folder, "findings.sarif", sarif_from_results(result->targets, result->target_count), error));
 }

@@ -36,7 +36,7 @@ typedef struct {
 	char *input;	/* the reproducer, relative to the output folder; NULL unless triggered */
 	/* How near it came. A frame without a file and a function is unknown. */
 	unsigned states_reached;
-	Progress best;	 /* of the run that came nearest, */
+	Progress best;	   /* of the run that came nearest, */
 	GArray *best_path; /* and its nodes; NULL if it is not known */
 	Frame furthest_frame, blocking_branch;
 } TargetResult;

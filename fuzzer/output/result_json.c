@@ -13,8 +13,8 @@ static json_t *frame_to_json(Frame frame)
 {
 	if (!frame.function && !frame.file)
 		return json_null();
-	return json_pack("{so so sI}", "function", text_or_null(frame.function), "file", text_or_null(frame.file), "line",
-			 (json_int_t)frame.line);
+	return json_pack("{so so sI}", "function", text_or_null(frame.function), "file", text_or_null(frame.file),
+			 "line", (json_int_t)frame.line);
 }
 
 static json_t *target_to_json(const TargetResult *result)
@@ -24,16 +24,15 @@ static json_t *target_to_json(const TargetResult *result)
 
 	for (unsigned i = 0; i < target->tools->len; i++)
 		json_array_append_new(tools, text_or_null(target->tools->pdata[i]));
-	return json_pack("{so so so sI so sf sf ss so so sI sI sI so so}",
-			 "id", text_or_null(target->id), "function", text_or_null(target->function),
-			 "file", text_or_null(target->file), "line", (json_int_t)target->line,
-			 "tools", tools, "score", target->score,
-			 "best_state_score", result->best_state_score, "verdict", verdict_name(result->verdict),
-			 "seconds", verdict_is_triggered(result->verdict) ? json_real(result->seconds) : json_null(),
-			 "input", text_or_null(result->input), "hits", (json_int_t)result->hits,
-			 "states", (json_int_t)target->states->len, "states_reached", (json_int_t)result->states_reached,
-			 "furthest_frame", frame_to_json(result->furthest_frame),
-			 "blocking_branch", frame_to_json(result->blocking_branch));
+	return json_pack("{so so so sI so sf sf ss so so sI sI sI so so}", "id", text_or_null(target->id), "function",
+			 text_or_null(target->function), "file", text_or_null(target->file), "line",
+			 (json_int_t)target->line, "tools", tools, "score", target->score, "best_state_score",
+			 result->best_state_score, "verdict", verdict_name(result->verdict), "seconds",
+			 verdict_is_triggered(result->verdict) ? json_real(result->seconds) : json_null(), "input",
+			 text_or_null(result->input), "hits", (json_int_t)result->hits, "states",
+			 (json_int_t)target->states->len, "states_reached", (json_int_t)result->states_reached,
+			 "furthest_frame", frame_to_json(result->furthest_frame), "blocking_branch",
+			 frame_to_json(result->blocking_branch));
 }
 
 static json_t *crash_to_json(const OtherCrash *crash)
@@ -43,8 +42,8 @@ static json_t *crash_to_json(const OtherCrash *crash)
 	for (unsigned i = 0; i < crash->frames->len; i++)
 		json_array_append_new(frames, frame_to_json(g_array_index(crash->frames, Frame, i)));
 	return json_pack("{ss so so so sI}", "kind", fault_kind_name(crash->kind), "frames", frames, "near",
-			 text_or_null(crash->near ? crash->near->id : NULL), "input", text_or_null(crash->input), "count",
-			 (json_int_t)crash->count);
+			 text_or_null(crash->near ? crash->near->id : NULL), "input", text_or_null(crash->input),
+			 "count", (json_int_t)crash->count);
 }
 
 json_t *result_to_json(const Result *result)
@@ -57,6 +56,7 @@ json_t *result_to_json(const Result *result)
 		json_array_append_new(crashes, crash_to_json(result->other_crashes->pdata[i]));
 	return json_pack("{si sf sf sI sI ss ss sI so so}", "format", RESULT_FORMAT, "seconds", result->seconds,
 			 "setup_seconds", result->setup_seconds, "executions", (json_int_t)result->executions,
-			 "terminated_early", (json_int_t)result->terminated_early, "executor", result->executor, "tracker",
-			 "ebpf", "other_crashes", (json_int_t)result->other_crashes->len, "targets", targets, "crash_groups", crashes);
+			 "terminated_early", (json_int_t)result->terminated_early, "executor", result->executor,
+			 "tracker", "ebpf", "other_crashes", (json_int_t)result->other_crashes->len, "targets", targets,
+			 "crash_groups", crashes);
 }

@@ -84,7 +84,7 @@ static json_t *verdict_properties(const TargetResult *outcome)
 }
 
 /* Viewers show the message and few show properties, so the verdict is in both. */
-static json_t *result_new(const TargetResult *outcome, const char *rule, const char *message, const Frame *place)
+static json_t *sarif_result(const TargetResult *outcome, const char *rule, const char *message, const Frame *place)
 {
 	g_autofree char *text = g_strdup_printf("%s [ebfuzz: %s%s%s]", message, verdict_name(outcome->verdict),
 						outcome->input ? ", input " : "", outcome->input ?: "");
@@ -110,7 +110,7 @@ static void add_result(json_t *runs, const char *tool, json_t *result, json_t *o
 static void add_finding(json_t *runs, const TargetResult *outcome, const Finding *finding)
 {
 	const char *rule = finding->rule ?: finding->tool;
-	json_t *result = result_new(outcome, rule, finding->message ?: rule, &finding->place);
+	json_t *result = sarif_result(outcome, rule, finding->message ?: rule, &finding->place);
 
 	copy_members(result, finding->sarif, kept_of_result);
 	if (verdict_is_triggered(outcome->verdict))
@@ -125,7 +125,7 @@ static void add_report(json_t *runs, const TargetResult *outcome)
 	const Target *target = outcome->target;
 	const char *kind = fault_kind_name(target->report->kind);
 	Frame site = { .function = target->function, .file = target->file, .line = target->line };
-	json_t *result = result_new(outcome, kind, target->report->headline ?: kind, &site);
+	json_t *result = sarif_result(outcome, kind, target->report->headline ?: kind, &site);
 
 	json_object_update_new(result, json_pack("{ss s{so} so}", "level",
 						 verdict_is_triggered(outcome->verdict) ? "error" : "warning",

@@ -8,8 +8,8 @@
 
 #define ERASE_LINE "\r\033[K"
 
-#define PLOT_HEADER                                                                                              \
-	"# relative_time, cycles_done, cur_item, corpus_count, pending_total, pending_favs, map_size, "           \
+#define PLOT_HEADER                                                                                     \
+	"# relative_time, cycles_done, cur_item, corpus_count, pending_total, pending_favs, map_size, " \
 	"saved_crashes, saved_hangs, max_depth, execs_per_sec, total_execs, edges_found\n"
 
 double status_interval(void)
@@ -32,13 +32,14 @@ static void append_targets(GString *line, const Status *status)
 	if (result->target_count == 1) {
 		g_string_append_printf(line, "score %.2f", only->best_state_score);
 		if (only->furthest_frame.function)
-			g_string_append_printf(line, " at %s:%u", only->furthest_frame.function, only->furthest_frame.line);
+			g_string_append_printf(line, " at %s:%u", only->furthest_frame.function,
+					       only->furthest_frame.line);
 		return;
 	}
 	for (size_t i = 0; i < result->target_count; i++)
 		reached += result->targets[i].verdict <= VERDICT_REACHED;
-	g_string_append_printf(line, "of %zu targets %zu reached, %zu triggered, %u active", result->target_count, reached,
-			       result_count_triggered(result), status->targets.active);
+	g_string_append_printf(line, "of %zu targets %zu reached, %zu triggered, %u active", result->target_count,
+			       reached, result_count_triggered(result), status->targets.active);
 }
 
 void status_show(const Status *status)
@@ -47,8 +48,8 @@ void status_show(const Status *status)
 	g_autoptr(GString) line = g_string_new(NULL);
 	struct winsize terminal = { 0 };
 
-	g_string_printf(line, "%.0f/%.0f s | %.0f runs/s, %.0f%% ended early | %u inputs, %u other crashes | ", result->seconds,
-			status->budget, status->runs_per_second,
+	g_string_printf(line, "%.0f/%.0f s | %.0f runs/s, %.0f%% ended early | %u inputs, %u other crashes | ",
+			result->seconds, status->budget, status->runs_per_second,
 			100.0 * (double)result->terminated_early / (double)MAX(result->executions, 1), status->entries,
 			result->other_crashes->len);
 	append_targets(line, status);
@@ -67,7 +68,8 @@ static double own_processor_time(void)
 	struct rusage usage;
 
 	getrusage(RUSAGE_SELF, &usage);
-	return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) + (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+	return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+	       (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
 static double coverage_percent(const Status *status)
@@ -114,21 +116,25 @@ static bool save_statistics(const Status *status, Folder *folder, GError **error
 	};
 	g_autoptr(GString) text = g_string_new(NULL);
 	/* afl-whatsup runs this file as a shell script. */
-	g_autofree char *banner = g_strcanon(g_path_get_basename(status->program), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-.", '_');
+	g_autofree char *banner =
+		g_strcanon(g_path_get_basename(status->program), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-.", '_');
 
 	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
 		g_string_append_printf(text, "%-18s: %.*f\n", rows[i].name, rows[i].decimals, rows[i].value);
-	g_string_append_printf(text, "%-18s: %.2f%%\n%-18s: %s\n", "bitmap_cvg", coverage_percent(status), "afl_banner", banner);
+	g_string_append_printf(text, "%-18s: %.2f%%\n%-18s: %s\n", "bitmap_cvg", coverage_percent(status), "afl_banner",
+			       banner);
 	return folder_write(folder, JOB_FOLDER "/fuzzer_stats", input_of_text(text->str), error);
 }
 
 bool status_save(const Status *status, Folder *folder, GError **error)
 {
 	g_autofree char *plot = g_build_filename(folder_path(folder), JOB_FOLDER, "plot_data", NULL);
-	g_autofree char *row = g_strdup_printf("%s%.0f, 0, 0, %u, %u, %u, %.2f%%, %u, %u, 0, %.2f, %" PRIu64 ", %u\n",
-					       g_file_test(plot, G_FILE_TEST_EXISTS) ? "" : PLOT_HEADER, status->result->seconds, status->entries, status->unfuzzed,
-					       status->unfuzzed_favoured, coverage_percent(status), folder_count(folder, SHELF_CRASHES),
-					       folder_count(folder, SHELF_HANGS), status->runs_per_second, status->result->executions, status->edges);
+	g_autofree char *row =
+		g_strdup_printf("%s%.0f, 0, 0, %u, %u, %u, %.2f%%, %u, %u, 0, %.2f, %" PRIu64 ", %u\n",
+				g_file_test(plot, G_FILE_TEST_EXISTS) ? "" : PLOT_HEADER, status->result->seconds,
+				status->entries, status->unfuzzed, status->unfuzzed_favoured, coverage_percent(status),
+				folder_count(folder, SHELF_CRASHES), folder_count(folder, SHELF_HANGS),
+				status->runs_per_second, status->result->executions, status->edges);
 
 	return save_statistics(status, folder, error) && folder_append(folder, JOB_FOLDER "/plot_data", row, error);
 }

@@ -25,8 +25,8 @@ static void append_input(GString *text, const char *folder, const char *input)
 static void append_nearness(GString *text, const TargetResult *result)
 {
 	if (result->hits)
-		g_string_append_printf(text, "  the site ran in %" PRIu64 " run%s and did not fail as reported\n", result->hits,
-				       result->hits == 1 ? "" : "s");
+		g_string_append_printf(text, "  the site ran in %" PRIu64 " run%s and did not fail as reported\n",
+				       result->hits, result->hits == 1 ? "" : "s");
 	g_string_append_printf(text, "  states reached: %u of %u (score %.2f)\n", result->states_reached,
 			       result->target->states->len, result->best_state_score);
 	if (result->furthest_frame.function) {
@@ -86,7 +86,8 @@ static void append_crashes(GString *text, const GPtrArray *crashes, const char *
 			append_input(text, folder, crash->input);
 	}
 	if (crashes->len > MAX_LISTED_CRASHES)
-		g_string_append_printf(text, "%u more kinds of crash are in result.json\n", crashes->len - MAX_LISTED_CRASHES);
+		g_string_append_printf(text, "%u more kinds of crash are in result.json\n",
+				       crashes->len - MAX_LISTED_CRASHES);
 }
 
 void result_print(const Result *result, const char *folder)

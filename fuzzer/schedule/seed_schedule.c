@@ -69,7 +69,8 @@ static void scale_distances(DistanceScale *scale, const Seed *seeds, size_t coun
 
 static double energy_of(const Seed *seed, const DistanceScale *scale, const SeedPolicy *policy)
 {
-	size_t level = seed->distance < 0 ? DISTANCE_LEVELS : (size_t)((seed->distance - scale->nearest) * scale->levels_per_unit);
+	size_t level = seed->distance < 0 ? DISTANCE_LEVELS
+					  : (size_t)((seed->distance - scale->nearest) * scale->levels_per_unit);
 
 	return scale->factors[level] * (policy->uses_score ? 1 + (SCORE_FACTOR - 1) * seed->score : 1);
 }
@@ -80,7 +81,8 @@ static bool is_in_lane(const Seed *seed, Lane lane)
 }
 
 /* The seed of a lane that is furthest behind its share of the time, or `count` if the lane is empty. */
-static size_t most_owed(const Seed *seeds, size_t count, Lane lane, const DistanceScale *scale, const SeedPolicy *policy)
+static size_t most_owed(const Seed *seeds, size_t count, Lane lane, const DistanceScale *scale,
+			const SeedPolicy *policy)
 {
 	size_t best = count;
 	double most = 0;

@@ -41,7 +41,8 @@ GBytes *minimise(Input input, InputTest test, void *context, double deadline)
 
 	for (size_t before = SIZE_MAX; search.best.length < before;) {
 		before = search.best.length;
-		for (size_t length = before; length > 0; length = length > SLIDING_CUT ? MAX(length / 2, SLIDING_CUT) : length - 1)
+		for (size_t length = before; length > 0;
+		     length = length > SLIDING_CUT ? MAX(length / 2, SLIDING_CUT) : length - 1)
 			cut_pieces(&search, length);
 	}
 	return g_bytes_new(best, search.best.length);

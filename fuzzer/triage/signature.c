@@ -39,8 +39,9 @@ Signature signature_of(const GString *output)
 		/* Any fault before the last is one that the sanitizer went on after. */
 		signature = (Signature){ report->kind == FAULT_LEAK ? signature.hash : 0, report->kind };
 		if (stack)
-			signature.hash += report->kind == FAULT_STACK_EXHAUSTION ? hash_cycle(stack->frames)
-										 : hash_top(stack->frames, report->kind);
+			signature.hash += report->kind == FAULT_STACK_EXHAUSTION
+						  ? hash_cycle(stack->frames)
+						  : hash_top(stack->frames, report->kind);
 	}
 	return signature;
 }

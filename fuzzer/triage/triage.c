@@ -39,8 +39,15 @@ Triage *triage_new(const Launch *launch, const GPtrArray *targets, Runner *runne
 		return NULL;
 
 	Triage *triage = g_new(Triage, 1);
-	*triage = (Triage){ launch, verifier, runner, result, folder, g_new(bool, targets->len),
-			    g_hash_table_new_full(NULL, NULL, NULL, g_free), started, 0 };
+	*triage = (Triage){ launch,
+			    verifier,
+			    runner,
+			    result,
+			    folder,
+			    g_new(bool, targets->len),
+			    g_hash_table_new_full(NULL, NULL, NULL, g_free),
+			    started,
+			    0 };
 	memset(triage->wanted, true, targets->len);
 	return triage;
 }
@@ -55,19 +62,22 @@ void triage_free(Triage *triage)
 
 static const char *shelve(Triage *triage, Input input, FaultKind kind, GError **error)
 {
-	g_autofree char *details = g_strdup_printf("sig:%s,time:%.0f", fault_kind_name(kind), (clock_now() - triage->started) * 1000);
+	g_autofree char *details =
+		g_strdup_printf("sig:%s,time:%.0f", fault_kind_name(kind), (clock_now() - triage->started) * 1000);
 
 	return folder_shelve(triage->folder, SHELF_CRASHES, input, details, error);
 }
 
-static bool save_reproducer(Triage *triage, TargetResult *result, Input input, const Verification *verification, GError **error)
+static bool save_reproducer(Triage *triage, TargetResult *result, Input input, const Verification *verification,
+			    GError **error)
 {
 	g_autofree char *path = folder_reproducer_path(triage->folder, result->target->id);
 	g_autofree char *command = launch_shell_command(triage->launch, path);
 	g_autofree char *report = verifier_symbolize(triage->verifier, verification->output);
 	g_autofree char *safe_report = printable(report);
-	g_autofree char *account = g_strdup_printf("%s: %s, by an input of %zu bytes.\n\nTo see it without ebfuzz:\n\n    %s\n\n%s",
-						   result->target->id, verdict_name(result->verdict), input.length, command, safe_report);
+	g_autofree char *account =
+		g_strdup_printf("%s: %s, by an input of %zu bytes.\n\nTo see it without ebfuzz:\n\n    %s\n\n%s",
+				result->target->id, verdict_name(result->verdict), input.length, command, safe_report);
 	char *name = folder_write_reproducer(triage->folder, result->target->id, input, account, error);
 
 	if (!name)
@@ -78,7 +88,8 @@ static bool save_reproducer(Triage *triage, TargetResult *result, Input input, c
 }
 
 /* Gives the input to each target marked in `open` that it does at least as well for. */
-static bool record_matches(Triage *triage, Input input, const Verification *verification, const bool *open, GError **error)
+static bool record_matches(Triage *triage, Input input, const Verification *verification, const bool *open,
+			   GError **error)
 {
 	for (size_t i = 0; i < triage->result->target_count; i++) {
 		TargetResult *result = &triage->result->targets[i];
@@ -145,14 +156,16 @@ static bool record_minimised(Triage *triage, Input input, Goal goal, GError **er
 	return verification && record_matches(triage, input_of(shorter), verification, goal.open, error);
 }
 
-static bool record_triggered(Triage *triage, Input input, Signature signature, const Verification *verification, GError **error)
+static bool record_triggered(Triage *triage, Input input, Signature signature, const Verification *verification,
+			     GError **error)
 {
 	size_t count = triage->result->target_count;
 	g_autofree bool *open = g_new(bool, count);
 	bool improves = false;
 
 	for (size_t i = 0; i < count; i++) {
-		open[i] = verification->matches[i] && verdict_of_matches(verification->matches[i]) < triage->result->targets[i].verdict;
+		open[i] = verification->matches[i] &&
+			  verdict_of_matches(verification->matches[i]) < triage->result->targets[i].verdict;
 		improves |= open[i];
 	}
 	if (!improves)
@@ -164,9 +177,11 @@ static bool record_triggered(Triage *triage, Input input, Signature signature, c
 	return record_minimised(triage, input, (Goal){ triage, signature.hash, open }, error);
 }
 
-static bool record_other(Triage *triage, Known *known, Input input, const GPtrArray *reports, const Target *near, GError **error)
+static bool record_other(Triage *triage, Known *known, Input input, const GPtrArray *reports, const Target *near,
+			 GError **error)
 {
-	known->group = result_note_other_crash(triage->result, reports->len ? reports->pdata[reports->len - 1] : NULL, near);
+	known->group =
+		result_note_other_crash(triage->result, reports->len ? reports->pdata[reports->len - 1] : NULL, near);
 	if (known->group->input)
 		return true;
 	known->group->input = g_strdup(shelve(triage, input, known->group->kind, error));

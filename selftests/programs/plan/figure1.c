@@ -46,6 +46,6 @@ int main(void)
 		option1(x); /* @first */
 	else
 		option2(x); /* @second */
-	clean(); /* @cleans */
+	clean();	    /* @cleans */
 	return 0;
 }

@@ -83,7 +83,7 @@ KEEP int dispatch(int n)
 	if (n == 5)
 		discard(); /* @discards */
 	if (n == 6)
-		return spin(n) + 3; /* @spins */
+		return spin(n) + 3;	     /* @spins */
 	return ping(n) + (int)sizeof(spare); /* @pings */
 }
 

@@ -149,6 +149,7 @@ static void on_system_call(__attribute__((unused)) int signal, siginfo_t *info, 
 void snapshot_take_late(void)
 {
 	signal_handle(SIGSYS, on_system_call, SA_NODEFER);
-	if (SYS(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, system_gate, system_gate_end - system_gate) != 0)
+	if (SYS(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, system_gate, system_gate_end - system_gate) !=
+	    0)
 		snapshot_take();
 }

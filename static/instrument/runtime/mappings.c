@@ -108,7 +108,8 @@ static void zero(Range range)
 	uint8_t resident[PAGE];
 
 	for (uintptr_t start = range.start; start < range.end; start += sizeof(resident) * PAGE) {
-		size_t count = (range.end - start) / PAGE < sizeof(resident) ? (range.end - start) / PAGE : sizeof(resident);
+		size_t count =
+			(range.end - start) / PAGE < sizeof(resident) ? (range.end - start) / PAGE : sizeof(resident);
 
 		memset(resident, 0, count);
 		SYS(mincore, start, count * PAGE, resident);
@@ -162,7 +163,8 @@ static bool change_lasting(const Call *call, Range range, long *result)
 	*result = 0;
 	switch (call->number) {
 	case SYS_mmap:
-		if (!writable || (a[3] & (MAP_ANONYMOUS | MAP_TYPE)) != (MAP_ANONYMOUS | MAP_PRIVATE) || !make_writable(range))
+		if (!writable || (a[3] & (MAP_ANONYMOUS | MAP_TYPE)) != (MAP_ANONYMOUS | MAP_PRIVATE) ||
+		    !make_writable(range))
 			return false;
 		zero(range);
 		*result = a[0];

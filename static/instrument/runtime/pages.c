@@ -63,7 +63,8 @@ static bool note_touch(uintptr_t address)
 		return false;
 
 	/* What the server lacks, such as a grown heap or stack, starts as zeros. */
-	bool has_data = SYS(pread64, server_memory, next_original, PAGE, page) == PAGE && !is_zero((void *)next_original);
+	bool has_data =
+		SYS(pread64, server_memory, next_original, PAGE, page) == PAGE && !is_zero((void *)next_original);
 	touched[touched_count] = (Touched){ (void *)page, has_data ? next_original : NULL };
 	index_by_hash[slot] = ++touched_count;
 	next_original += has_data ? PAGE : 0;
