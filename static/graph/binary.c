@@ -1,7 +1,6 @@
 #include "binary.h"
 
 #include <elfutils/libdwelf.h>
-#include <gelf.h>
 #include <string.h>
 
 static char *read_build_id(Elf *elf)
@@ -66,7 +65,7 @@ static bool within_file(const Binary *binary, uint64_t offset, uint64_t size)
 	return offset <= binary->file.size && size <= binary->file.size - offset;
 }
 
-static Elf_Scn *find_section(const Binary *binary, const char *name, GElf_Shdr *header)
+Elf_Scn *binary_find_section(const Binary *binary, const char *name, GElf_Shdr *header)
 {
 	size_t names;
 
@@ -83,7 +82,7 @@ ByteRange binary_section(const Binary *binary, const char *name)
 {
 	GElf_Shdr header;
 
-	if (!find_section(binary, name, &header))
+	if (!binary_find_section(binary, name, &header))
 		return (ByteRange){ 0 };
 	return (ByteRange){ binary->file.data + header.sh_offset, header.sh_size };
 }
@@ -119,7 +118,7 @@ void binary_dynamic_symbols(const Binary *binary, GHashTable *imports, GHashTabl
 {
 	GElf_Shdr header;
 	GElf_Sym symbol;
-	Elf_Data *symbols = elf_getdata(find_section(binary, ".dynsym", &header), NULL);
+	Elf_Data *symbols = elf_getdata(binary_find_section(binary, ".dynsym", &header), NULL);
 
 	for (int i = 1; symbols && gelf_getsym(symbols, i, &symbol); i++) {
 		const char *name = elf_strptr(binary->elf, header.sh_link, symbol.st_name);

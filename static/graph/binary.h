@@ -4,7 +4,7 @@
 #include "errors.h"
 #include "sites.h"
 
-#include <libelf.h>
+#include <gelf.h>
 
 typedef struct {
 	const uint8_t *data;
@@ -24,7 +24,8 @@ Binary *binary_open(const char *path, GError **error);
 void binary_free(Binary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
 
-/* Empty if there is no such section. */
+/* NULL, or empty, if there is no such section. */
+Elf_Scn *binary_find_section(const Binary *binary, const char *name, GElf_Shdr *header);
 ByteRange binary_section(const Binary *binary, const char *name);
 
 bool binary_is_instrumented(const Binary *binary);
@@ -33,7 +34,7 @@ bool binary_is_dynamic(const Binary *binary);
 /* The file offset of `size` bytes of code at an address, or 0 if there is no code there. */
 uint32_t binary_code_offset(const Binary *binary, uint32_t address, size_t size);
 
-/* Adds the interned names of the dynamic symbols that the file needs and offers to two sets. */
+/* Adds the interned names of the dynamic symbols that the file needs and offers to two sets, or to NULL. */
 void binary_dynamic_symbols(const Binary *binary, GHashTable *imports, GHashTable *exports);
 
 /* One source file's record. */

@@ -25,7 +25,7 @@ typedef enum {
 	HOME_CXX_LIBRARY, /* overrides of that library's virtual functions */
 	HOME_LOADER,	  /* the constructors of plug-ins */
 	HOME_LIBRARY,	  /* any function that it can name or get a pointer to */
-	HOME_LINKED_IN,	  /* the same, and it can name all that are not static */
+	HOME_LINKED_IN,	  /* the same, but within a module */
 	HOME_COUNT
 } Home;
 

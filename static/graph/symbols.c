@@ -1,5 +1,6 @@
 #include "symbols.h"
 
+#include "references.h"
 #include "runtime.h"
 #include "signature.h"
 
@@ -56,13 +57,27 @@ static bool shows_linked_in_code(const Symbol *symbol)
 	       !(symbol->flags & SYMBOL_OPTIONAL);
 }
 
-static bool is_named_outside(const Builder *builder, const Symbol *symbol)
+/* The names of the functions that linked-in code refers to. NULL if that may be any. */
+static GHashTable *linked_in_references(const Builder *builder)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+
+	for (uint32_t module = 0; builder->has_linked_in_code && module < builder->tables[TABLE_MODULES]->len; module++)
+		if (!find_foreign_references(builder, module, names))
+			return NULL;
+	return g_steal_pointer(&names);
+}
+
+static bool is_named_outside(const Builder *builder, const Symbol *symbol, GHashTable *references)
 {
 	if (symbol->home != HOME_GRAPH)
 		return !(symbol->flags & SYMBOL_FUNCTION) && symbol->home >= HOME_LIBRARY;
 	if (symbol->flags & SYMBOL_LOCAL)
 		return false;
-	return builder->has_linked_in_code || g_hash_table_contains(builder->wanted_by_libraries, symbol->name) ||
+	if (builder->has_linked_in_code &&
+	    (!references || !(symbol->flags & SYMBOL_FUNCTION) || g_hash_table_contains(references, symbol->name)))
+		return true;
+	return g_hash_table_contains(builder->wanted_by_libraries, symbol->name) ||
 	       (builder->finds_symbols && g_hash_table_contains(builder->exports, symbol->name));
 }
 
@@ -89,9 +104,11 @@ void classify_symbols(Builder *builder)
 		symbol->home = home_of(builder, symbol);
 		builder->has_linked_in_code |= shows_linked_in_code(symbol);
 	}
+
+	g_autoptr(GHashTable) references = linked_in_references(builder);
 	for (unsigned i = 0; i < builder->symbols->len; i++) {
 		Symbol *symbol = builder->symbols->pdata[i];
-		if (symbol != entry && is_named_outside(builder, symbol))
+		if (symbol != entry && is_named_outside(builder, symbol, references))
 			symbol->flags |= SYMBOL_NAMED_OUTSIDE | SYMBOL_ADDRESS_TAKEN;
 		flag_roots(builder, symbol);
 	}

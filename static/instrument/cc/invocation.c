@@ -84,7 +84,7 @@ static const char *const header_suffixes[] = { ".h", ".hh", ".hpp", ".hxx", ".H"
 /* What the arguments so far have shown. */
 typedef struct {
 	const char *language; /* of the last -x */
-	bool has_source, has_linkable, makes_no_code, stops_before_link, shared, fuzzer;
+	bool has_source, has_linkable, makes_no_code, stops_before_link, shared, fuzzer, gold;
 } Seen;
 
 static bool has_any_prefix(const char *argument, const char *const *prefixes)
@@ -114,6 +114,7 @@ static void see_option(Seen *seen, const char *option, const char *value)
 		seen->language = value ? value : option + strlen("-x");
 	seen->makes_no_code |= g_strv_contains(without_code, option);
 	seen->stops_before_link |= g_strv_contains(without_link, option);
+	seen->gold |= (g_str_has_prefix(option, "-fuse-ld=") || g_str_has_prefix(option, "--ld-path=")) && g_str_has_suffix(option, "gold");
 	seen->shared |= strcmp(option, "-shared") == 0;
 }
 
@@ -173,6 +174,9 @@ Invocation invocation_read(const GPtrArray *arguments)
 	invocation.compiles = seen.has_source && !seen.makes_no_code;
 	invocation.links = seen.has_linkable && !seen.makes_no_code && !seen.stops_before_link;
 	invocation.wants_driver = invocation.links && seen.fuzzer && !seen.shared;
+	/* gold would keep the records of the code that it drops, and then fail on them. */
+	if (invocation.links && seen.gold)
+		g_ptr_array_add(invocation.arguments, g_strdup("-Wl,--no-gc-sections"));
 	return invocation;
 }
 

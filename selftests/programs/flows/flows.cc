@@ -1,0 +1,92 @@
+// One fault, reached in the way that WAY names. Each way first takes a turn that looks like a dead end.
+#include <csetjmp>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+
+#define APART __attribute__((noinline))
+
+static char input[8];
+static std::jmp_buf recovery;
+
+APART static void fault()
+{
+	volatile char *table = static_cast<char *>(std::malloc(4));
+
+	if (std::memcmp(input, "BOOM", 4) == 0)
+		table[input[4] & 7] = 1;
+	std::free(const_cast<char *>(table));
+}
+
+APART static void give_up(bool by_throwing)
+{
+	if (by_throwing)
+		throw 1;
+	std::longjmp(recovery, 1);
+}
+
+void by_exception()
+{
+	try {
+		give_up(true);
+	} catch (int) {
+		fault();
+	}
+}
+
+void by_longjmp()
+{
+	if (setjmp(recovery) == 0)
+		give_up(false);
+	else
+		fault();
+}
+
+void by_thread()
+{
+	std::thread worker([] { fault(); });
+
+	std::puts("waiting");
+	worker.join();
+}
+
+void by_fork()
+{
+	int status;
+
+	if (fork() == 0) {
+		std::puts("helping");
+		_exit(0);
+	}
+	if (wait(&status) > 0 && status == 0)
+		fault();
+}
+
+void by_signal()
+{
+	std::signal(SIGUSR1, [](int) { fault(); });
+	std::raise(SIGUSR1);
+}
+
+void by_exit_handler()
+{
+	std::atexit(fault);
+	std::exit(0);
+}
+
+void by_callback()
+{
+	char letters[] = "ba";
+
+	std::qsort(letters, 2, 1, [](const void *, const void *) { return fault(), 0; });
+}
+
+int main()
+{
+	if (std::fread(input, 1, sizeof(input), stdin) > 4)
+		WAY();
+}
