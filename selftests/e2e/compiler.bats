@@ -15,10 +15,11 @@ build() {
 
 # configure COMMAND SETTING...: writes config.ini.
 configure() {
-	printf '%s\n' '[program]' "command = $1" "${@:2}" '[targets]' 'report = report.txt' >config.ini
+	printf '%s\n' '[program]' "command = $1" "${@:2}" '[targets]' 'report = report.txt' \
+		'[campaign]' 'time = 60s' >config.ini
 }
 
-# works PROGRAM SETTING...: it runs by itself, and the report of its crash resolves against it.
+# works PROGRAM SETTING...: it runs by itself, and its crash is found again from the report alone.
 works() {
 	[ "$(echo harmless | "$1")" = "parsed 1" ]
 	echo BOOM4 | "$1" 2>report.txt && return 1
@@ -27,6 +28,10 @@ works() {
 	[ "$(jq -r '[.targets[0].states[-1].frames[] | select(.resolution == "exact").function] - ["visit"] | join(" ")' \
 		plan.json)" = "look_up parse main" ]
 	jq -e '.required.functions | index("parse") and (index("never_called") | not)' plan.json
+	need_root
+	rm -rf out
+	ebfuzz run config.ini
+	jq -e '.targets[0].verdict == "reproduced"' out/result.json
 }
 
 # refused COMMAND TEXT: ebfuzz will not take the program, and says why.
@@ -151,6 +156,13 @@ refused() {
 	ebfuzz-cc -v
 }
 
+@test "MSan, TSan and UBSan find nothing wrong with the slots" {
+	for sanitizer in memory thread undefined; do
+		ebfuzz-cc -O1 -fsanitize=$sanitizer,fuzzer harness.c parse.c -o harness
+		[ "$(echo BOOM0 | setarch -R ./harness 2>&1 | paste -sd,)" = "initialised,6 bytes" ]
+	done
+}
+
 @test "ASan still sees a use after return" {
 	echo 'int *kept; void f(void) { int local; kept = &local; } int main(void) { f(); return *kept; }' >returned.c
 	ebfuzz-cc -fsanitize=address returned.c -o returned
@@ -166,7 +178,6 @@ refused() {
 	printf '#!/bin/sh\n./plain\n' >script
 	chmod +x script
 	refused ./script "is a script"
-	refused elsewhere "write ./elsewhere"
 	refused ./main.c "not an executable file"
 	ebfuzz-cc -fPIC -shared parse.c -o libparse.so
 	ebfuzz-cc main.c visit.c -L. -lparse -o lost

@@ -14,8 +14,8 @@ static inline char *shell(const char *command)
 	char *output;
 	int status;
 
-	ck_assert(g_spawn_sync(work_folder, (char *[]){ "/bin/sh", "-ec", (char *)command, NULL }, NULL, G_SPAWN_DEFAULT,
-			       NULL, NULL, &output, NULL, &status, NULL));
+	ck_assert(g_spawn_sync(work_folder, (char *[]){ "/bin/sh", "-ec", (char *)command, NULL }, NULL,
+			       G_SPAWN_DEFAULT, NULL, NULL, &output, NULL, &status, NULL));
 	ck_assert_msg(status == 0, "failed: %s", command);
 	return output;
 }

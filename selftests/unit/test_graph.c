@@ -88,8 +88,12 @@ static const struct {
 	const char *function;
 	uint32_t flags;
 } roots[] = {
-	{ "main", FUNCTION_ENTRY },	    { "before_main", FUNCTION_CONSTRUCTOR }, { "after_main", FUNCTION_ANY_TIME },
-	{ "on_signal", FUNCTION_ANY_TIME }, { "on_action", FUNCTION_ANY_TIME },	     { "on_leaving", FUNCTION_ANY_TIME },
+	{ "main", FUNCTION_ENTRY },
+	{ "before_main", FUNCTION_CONSTRUCTOR },
+	{ "after_main", FUNCTION_ANY_TIME },
+	{ "on_signal", FUNCTION_ANY_TIME },
+	{ "on_action", FUNCTION_ANY_TIME },
+	{ "on_leaving", FUNCTION_ANY_TIME },
 	{ "to_first", 0 },
 };
 
@@ -133,7 +137,8 @@ START_TEST(dropped_code_is_left_out_and_the_rest_has_slots)
 	for (FunctionId id = 0; id < graph->function_count; id++) {
 		const Function *function = &graph->functions[id];
 		ck_assert_str_ne(graph_string(graph, function->name), "never_used");
-		ck_assert_uint_eq(graph->nodes[function->nodes.first].slots.count, !(function->flags & FUNCTION_OUTSIDE));
+		ck_assert_uint_eq(graph->nodes[function->nodes.first].slots.count,
+				  !(function->flags & FUNCTION_OUTSIDE));
 	}
 }
 END_TEST
@@ -174,7 +179,8 @@ END_TEST
 START_TEST(a_damaged_cache_is_replaced)
 {
 	g_autoptr(Graph) first = built_graph("pointers0", true);
-	g_free(shell("for file in ebfuzz/graphs/*; do echo damage | dd of=$file bs=1 seek=99 conv=notrunc status=none; done"));
+	g_free(shell("for file in ebfuzz/graphs/*; do echo damage | dd of=$file bs=1 seek=99 conv=notrunc status=none; "
+		     "done"));
 	g_autoptr(Graph) second = built_graph("pointers0", true), cached = built_graph("pointers0", true);
 
 	ck_assert(g_bytes_equal(first->storage, second->storage) && g_bytes_equal(first->storage, cached->storage));

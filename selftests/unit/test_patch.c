@@ -38,7 +38,8 @@ START_TEST(a_slot_takes_a_counter_a_probe_or_both)
 	patch_free(patch);
 	assert_copy_prints(strchr(orders[_i], 'c') ? "sum 60 counter 2 tag 0" : "sum 60 counter 0 tag 0");
 
-	g_autofree char *command = g_strdup_printf("od -An -tx1 -N1 -j%u 0", graph->slots[graph->nodes[node].slots.first].offset);
+	g_autofree char *command =
+		g_strdup_printf("od -An -tx1 -N1 -j%u 0", graph->slots[graph->nodes[node].slots.first].offset);
 	g_autofree char *first_byte = shell(command);
 	ck_assert_int_eq(strcmp(first_byte, " 90\n") == 0, strchr(orders[_i], 'p') != NULL);
 }

@@ -53,6 +53,14 @@ bool libraries_needed(const char *path, const char *cwd, char **environment, GPt
 	return true;
 }
 
+/* Whether libNAME.a lies beside it. A program that does not name such a library has the archive's copy of its code. */
+static bool has_static_twin(const char *folder, const char *name)
+{
+	g_autofree char *archive = g_strdup_printf("%s/%.*s.a", folder, (int)(strstr(name, ".so") - name), name);
+
+	return g_str_has_prefix(name, "lib") && g_file_test(archive, G_FILE_TEST_EXISTS);
+}
+
 static bool is_instrumented_library(const char *path)
 {
 	g_autoptr(Binary) binary = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? binary_open(path, NULL) : NULL;
@@ -68,7 +76,8 @@ static void search_folder(const char *folder, GPtrArray *paths, GPtrArray *subfo
 		g_autofree char *path = g_build_filename(folder, name, NULL);
 		if (g_file_test(path, G_FILE_TEST_IS_DIR))
 			g_ptr_array_add(subfolders, g_steal_pointer(&path));
-		else if ((g_str_has_suffix(name, ".so") || strstr(name, ".so.")) && is_instrumented_library(path))
+		else if ((g_str_has_suffix(name, ".so") || strstr(name, ".so.")) && !has_static_twin(folder, name) &&
+			 is_instrumented_library(path))
 			g_ptr_array_add(paths, g_steal_pointer(&path));
 	}
 }

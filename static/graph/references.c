@@ -27,7 +27,8 @@ static GArray *list_functions(const Binary *binary)
 
 	GArray *functions = g_array_new(false, false, sizeof(Entry));
 	for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
-		Entry entry = { elf_strptr(binary->elf, header.sh_link, symbol.st_name), symbol.st_value, symbol.st_size };
+		Entry entry = { elf_strptr(binary->elf, header.sh_link, symbol.st_name), symbol.st_value,
+				symbol.st_size };
 		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF && entry.name)
 			g_array_append_val(functions, entry);
 	}
@@ -74,7 +75,7 @@ static void scan_section(Scan *scan, const GElf_Shdr *section)
 		refer_to(scan, word);
 		/* The padding before a function ends in zeros, and only in a call or a jump do they lead to it. */
 		if (code && (word != 0 || is_call_or_jump(scan->binary->file.data[offset - 1])))
- refer_to(scan, section->sh_addr + at + sizeof(word) + word);
+			refer_to(scan, section->sh_addr + at + sizeof(word) + word);
 	}
 }
 

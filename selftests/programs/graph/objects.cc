@@ -13,16 +13,16 @@ struct Shape {
 	virtual void erase() = 0;
 };
 
-#define SHAPE(Name) \
-	struct Name : Shape { \
-		void draw() override \
-		{ \
-			std::puts("draw " #Name); \
-		} \
-		void erase() override \
-		{ \
+#define SHAPE(Name)                                \
+	struct Name : Shape {                      \
+		void draw() override               \
+		{                                  \
+			std::puts("draw " #Name);  \
+		}                                  \
+		void erase() override              \
+		{                                  \
 			std::puts("erase " #Name); \
-		} \
+		}                                  \
 	}
 
 SHAPE(Circle);
@@ -37,9 +37,9 @@ struct Sink : std::streambuf {
 	}
 };
 
-#define LEAF(name) \
-	APART void name() \
-	{ \
+#define LEAF(name)                \
+	APART void name()         \
+	{                         \
 		std::puts(#name); \
 	}
 

@@ -9,9 +9,9 @@
 #include <string.h>
 
 #define APART __attribute__((noinline))
-#define TARGET(name) \
-	static void name(int value) \
-	{ \
+#define TARGET(name)                          \
+	static void name(int value)           \
+	{                                     \
 		printf(#name " %d\n", value); \
 	}
 

@@ -114,7 +114,8 @@ static void see_option(Seen *seen, const char *option, const char *value)
 		seen->language = value ? value : option + strlen("-x");
 	seen->makes_no_code |= g_strv_contains(without_code, option);
 	seen->stops_before_link |= g_strv_contains(without_link, option);
-	seen->gold |= (g_str_has_prefix(option, "-fuse-ld=") || g_str_has_prefix(option, "--ld-path=")) && g_str_has_suffix(option, "gold");
+	seen->gold |= (g_str_has_prefix(option, "-fuse-ld=") || g_str_has_prefix(option, "--ld-path=")) &&
+		      g_str_has_suffix(option, "gold");
 	seen->shared |= strcmp(option, "-shared") == 0;
 }
 
