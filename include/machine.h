@@ -1,0 +1,104 @@
+/*
+ * The graph of a program that was not built with ebfuzz-cc, decoded from its machine code. docs/machine-code.md
+ * says how.
+ *
+ * It differs from a graph of bitcode in three ways. Slots are places for uprobes, and must never be patched. Critical
+ * edges are not split: a conditional jump's flags tell which way it goes. Hooks have no stub, since their operands
+ * can be read at their node's probe; there are only HOOK_COMPARE and HOOK_BYTES, and at most one in a node.
+ */
+#pragma once
+
+#include "graph.h"
+
+#include <sys/types.h>
+
+#define GRAPH_MACHINE_CODE (1 << 8) /* in Graph.flags */
+
+/*
+ * As program_find(), for any x86-64 executable. Its modules are the executable, the libraries that are its own, and
+ * those that `libraries` names, by path or by the start of a file name ("libssl").
+ */
+Program *program_from_command(char *const *argv, const char *cwd, char *const *environment, char *const *libraries,
+			      GError **error);
+
+/*
+ * The same for the files that a process really maps. A file that was replaced, or lies in a container, is held open
+ * and gets a path in /proc, so each module's path can be opened and probed for as long as the Program lives.
+ */
+Program *program_from_process(pid_t pid, char *const *libraries, GError **error);
+
+/* Reads the graph from the cache, or decodes it. Notes what is lost for want of lines or symbols. */
+Graph *graph_from_machine_code(const Program *program, GError **error);
+
+/* In the order of their encoding. */
+typedef enum {
+	REGISTER_RAX,
+	REGISTER_RCX,
+	REGISTER_RDX,
+	REGISTER_RBX,
+	REGISTER_RSP,
+	REGISTER_RBP,
+	REGISTER_RSI,
+	REGISTER_RDI,
+	REGISTER_R8,	   /* and so on, to r15 */
+	REGISTER_RIP = 16, /* the address of the probed instruction itself, as a uprobe sees it */
+	REGISTER_NONE,
+} Register;
+
+typedef enum {
+	PROBE_BRANCH,	 /* a conditional jump on the flags */
+	PROBE_CALL,	 /* the callee's frame will be the stack pointer here */
+	PROBE_TAIL_CALL, /* a jump to another function, which takes over this frame */
+	PROBE_JUMP,
+	PROBE_RETURN,
+	PROBE_OTHER,
+} ProbeKind;
+
+/* An instruction, as a uprobe finds it: not yet executed. */
+typedef struct {
+	uint32_t module, offset; /* as in Slot */
+	uint32_t address;	 /* in the module's ELF file */
+	uint8_t length;		 /* in bytes: a call returns to `address + length` */
+	uint8_t kind;
+	uint8_t emulated;  /* by the kernel, which is some ten times as fast as stepping over it */
+	uint8_t condition; /* of a branch: the low four bits of its opcode, from 0 for jo to 15 for jg */
+	/*
+	 * The frame's identity is this register plus `frame_offset`: the CFA, just above the return address.
+	 * REGISTER_NONE where .eh_frame has no such rule.
+	 */
+	uint32_t frame_register;
+	int32_t frame_offset;
+	NodeId taken, not_taken; /* of a branch; GRAPH_NONE for one that leaves the function, and for other kinds */
+} Probe;
+
+/*
+ * A node's last instruction, which is also its one slot. NULL if it has none: it is FUNCTION_OUTSIDE, or the kernel
+ * cannot probe there.
+ */
+const Probe *machine_probe(const Graph *graph, NodeId node);
+
+/* Its first instruction, or NULL. For a site, where the fault may come before the last. */
+const Probe *machine_first_probe(const Graph *graph, NodeId node);
+
+typedef enum {
+	OPERAND_IMMEDIATE, /* `value` */
+	OPERAND_REGISTER,  /* `base` */
+	OPERAND_MEMORY,	   /* what lies at base + index * scale + value; either register may be REGISTER_NONE */
+} OperandKind;
+
+typedef struct {
+	int64_t value;
+	uint8_t kind, base, index, scale;
+	uint32_t unused;
+} Operand;
+
+#define HOOK_OPERANDS 3
+
+/*
+ * Where a hook's operands are at machine_probe() of its node: two of the hook's width for HOOK_COMPARE, and two
+ * pointers and a length for HOOK_BYTES. `test x, x` is given as a comparison of x with 0.
+ */
+const Operand *machine_operands(const Graph *graph, HookId hook);
+
+/* The node that holds an ELF address of a module, or GRAPH_NONE. For a return address, ask for the byte before it. */
+NodeId machine_node_at(const Graph *graph, uint32_t module, uint64_t address);
