@@ -40,6 +40,14 @@ static const Key keys[] = {
 	{ "program", "cwd", KEY_STRING, FIELD(program.cwd), read_folder, "." },
 	{ "program", "library", KEY_LIST, FIELD(program.libraries), read_paths, NULL },
 	{ "program", "user", KEY_STRING, FIELD(program.user), read_text, NULL },
+	{ "program", "coverage", KEY_PLAIN, FIELD(program.uses_probes), read_coverage, "instrumented" },
+	{ "service", "pid", KEY_PLAIN, FIELD(service.pid), read_pid, NULL },
+	{ "service", "pidfile", KEY_STRING, FIELD(service.pidfile), read_path, NULL },
+	{ "service", "start", KEY_COMMAND, FIELD(service.start), read_command, NULL },
+	{ "service", "restart", KEY_COMMAND, FIELD(service.restart), read_command, NULL },
+	{ "service", "address", KEY_PLAIN, FIELD(service.address), read_address, NULL },
+	{ "service", "split", KEY_PLAIN, FIELD(service.split), read_separator, NULL },
+	{ "service", "kill", KEY_PLAIN, FIELD(service.kills_workers), read_kill, "never" },
 	{ "targets", "report", KEY_LIST, FIELD(targets.reports), read_inputs, NULL },
 	{ "targets", "findings", KEY_LIST, FIELD(targets.findings), read_inputs, NULL },
 	{ "targets", "line", KEY_LIST, FIELD(targets.lines), read_texts, NULL },
@@ -54,6 +62,9 @@ static const Key keys[] = {
 	{ "campaign", "random_seed", KEY_PLAIN, FIELD(campaign.random_seed), read_number, NULL },
 	{ "campaign", "max_length", KEY_PLAIN, FIELD(campaign.max_length), read_size, "1M" },
 	{ "campaign", "executor", KEY_PLAIN, FIELD(campaign.executor), read_executor, "auto" },
+	{ "campaign", "tracker", KEY_PLAIN, FIELD(campaign.tracker), read_tracker, "auto" },
+	{ "campaign", "jobs", KEY_PLAIN, FIELD(campaign.jobs), read_jobs, "1" },
+	{ "campaign", "shard", KEY_PLAIN, 0, read_shard, "1/1" },
 	{ "campaign", "keep_going", KEY_PLAIN, FIELD(campaign.keep_going), read_switch, "off" },
 	{ TECHNIQUE(selective_coverage) },
 	{ TECHNIQUE(early_termination) },
@@ -62,20 +73,6 @@ static const Key keys[] = {
 	{ TECHNIQUE(target_scheduling) },
 	{ TECHNIQUE(compare_solving) },
 	{ TECHNIQUE(points_to) },
-};
-
-/* A key of which this version implements only the default. */
-typedef struct {
-	const char *section, *name;
-	const char *accepted[3];
-	const char *limit;
-} FixedKey;
-
-static const FixedKey fixed_keys[] = {
-	{ "program", "coverage", { "instrumented" }, "the program must be built with ebfuzz-cc" },
-	{ "campaign", "jobs", { "1" }, "a campaign runs one job" },
-	{ "campaign", "shard", { "1/1" }, "a campaign takes all of its targets" },
-	{ "campaign", "tracker", { "auto", "ebpf" }, "the tracker runs only in eBPF" },
 };
 
 static void *field_of(Config *config, const Key *key)
@@ -126,27 +123,13 @@ static bool refuse_unknown(const ConfigEntry *entry, GError **error)
 {
 	Suggestion best = { .distance = G_MAXUINT };
 
-	if (g_str_equal(entry->section, "service"))
-		return fail(error, "[service] is not implemented: ebfuzz cannot fuzz a running service; give a "
-				   "[program] command that reads a file or standard input");
 	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
 		consider(&best, entry, keys[i].section, keys[i].name);
-	for (size_t i = 0; i < G_N_ELEMENTS(fixed_keys); i++)
-		consider(&best, entry, fixed_keys[i].section, fixed_keys[i].name);
 	if (!*entry->section)
 		return fail(error, "'%s' comes before any section; the nearest key is '%s' in [%s]", entry->key,
 			    best.name, best.section);
 	return fail(error, "unknown key '%s' in [%s]; the nearest is '%s' in [%s]", entry->key, entry->section,
 		    best.name, best.section);
-}
-
-static bool check_fixed(const FixedKey *key, const char *value, GError **error)
-{
-	g_autofree char *lower = g_ascii_strdown(value, -1);
-
-	return g_strv_contains(key->accepted, lower) ||
-	       fail(error, "%s = %s is not implemented: %s; write %s = %s, or remove the key", key->name, value,
-		    key->limit, key->name, key->accepted[0]);
 }
 
 typedef struct {
@@ -201,10 +184,6 @@ static bool apply_entry(Loader *loader, ConfigEntry *entry, bool overridden, GEr
 		value_unquote(entry->value);
 	if (key)
 		return (overridden && key->shape != KEY_ADDITIVE) || set_key(loader, key, entry, error);
-
-	for (size_t i = 0; i < G_N_ELEMENTS(fixed_keys); i++)
-		if (entry_names(entry, fixed_keys[i].section, fixed_keys[i].name))
-			return overridden || check_fixed(&fixed_keys[i], entry->value, error);
 	return refuse_unknown(entry, error);
 }
 
@@ -248,6 +227,31 @@ static char *folder_of(const char *path)
 	return realpath(is_pipe ? "." : folder, NULL) ?: g_canonicalize_filename(folder, NULL);
 }
 
+/* What no single key can tell: that the config names one thing to fuzz. */
+static bool check_program(const Config *config, const char *path, GError **error)
+{
+	unsigned ways = !!config->service.pid + !!config->service.pidfile + !!config->service.start[0];
+	bool describes_service = config->service.address.type || config->service.restart[0] ||
+				 config->service.split.length || config->service.kills_workers;
+
+	if (ways > 1)
+		return fail(error, "%s has more than one of pid, pidfile and start in [service]; keep one", path);
+	if (ways && config->program.command[0])
+		return fail(error, "%s has both a [program] command and a [service]; remove one of the two", path);
+	if (!ways && describes_service)
+		return fail(error,
+			    "%s does not say which process the service is; add pid, pidfile or start to [service]",
+			    path);
+	if (!ways && !config->program.command[0])
+		return fail(error, "%s has no command; under [program], add a line such as 'command = ./parser @@'",
+			    path);
+	if ((ways || config->program.uses_probes) && config->campaign.tracker == TRACKER_PROCESS)
+		return fail(error,
+			    "%s has tracker = process, which needs a program built with ebfuzz-cc; remove the key",
+			    path);
+	return true;
+}
+
 Config *config_parse(const char *text, const char *path, char *const *settings, GError **error)
 {
 	g_autoptr(GPtrArray) entries = config_entries(text, path, settings, error);
@@ -265,11 +269,10 @@ Config *config_parse(const char *text, const char *path, char *const *settings, 
 			return NULL;
 		}
 	}
-	if (!config->program.command[0]) {
-		fail(error, "%s has no command; under [program], add a line such as 'command = ./parser @@'", path);
+	if (!apply_defaults(&loader, error) || !check_program(config, path, error))
 		return NULL;
-	}
-	return apply_defaults(&loader, error) ? g_steal_pointer(&config) : NULL;
+	config->program.uses_probes |= config_has_service(config);
+	return g_steal_pointer(&config);
 }
 
 Config *config_load(const char *path, char *const *settings, GError **error)

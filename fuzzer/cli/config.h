@@ -2,6 +2,7 @@
 #pragma once
 
 #include "errors.h"
+#include "fuzzer/service/address.h"
 
 #include <stdint.h>
 
@@ -10,6 +11,20 @@ typedef enum {
 	EXECUTOR_FORK,
 	EXECUTOR_REWIND,
 } ExecutorChoice;
+
+typedef enum {
+	TRACKER_AUTO,
+	TRACKER_EBPF,
+	TRACKER_PROCESS,
+} TrackerChoice;
+
+/* Bytes. Room for any line ending or marker between messages. */
+#define SEPARATOR_SIZE 32
+
+typedef struct {
+	uint8_t bytes[SEPARATOR_SIZE];
+	size_t length; /* 0 if an input is one message */
+} Separator;
 
 /* Lists are NULL-terminated and never NULL. */
 typedef struct {
@@ -23,8 +38,19 @@ typedef struct {
 		char **env;
 		char *cwd; /* default: the config's folder */
 		char **libraries;
-		char *user; /* or NULL */
+		char *user;	  /* or NULL */
+		bool uses_probes; /* coverage = probes, or a service */
 	} program;
+
+	/* With a service, program.command is empty, and exactly one of pid, pidfile and start is set. */
+	struct {
+		unsigned pid;
+		char *pidfile;
+		char **start, **restart; /* as program.command */
+		Address address;
+		Separator split;
+		bool kills_workers;
+	} service;
 
 	struct {
 		char **reports, **findings, **lines, **diffs;
@@ -39,7 +65,10 @@ typedef struct {
 		double interval;      /* seconds; 0 is auto */
 		uint64_t random_seed; /* drawn at random unless set */
 		uint64_t max_length;  /* of an input, in bytes */
+		unsigned jobs;
+		unsigned shard, shard_count; /* K and N of K/N, from 1 */
 		ExecutorChoice executor;
+		TrackerChoice tracker;
 		bool keep_going; /* after every target is triggered; for measuring speed */
 	} campaign;
 
@@ -48,6 +77,11 @@ typedef struct {
 			compare_solving, points_to;
 	} techniques;
 } Config;
+
+static inline bool config_has_service(const Config *config)
+{
+	return config->service.pid || config->service.pidfile || config->service.start[0];
+}
 
 /* `settings` are the section.key=value of --set, NULL-terminated or NULL. */
 Config *config_load(const char *path, char *const *settings, GError **error);

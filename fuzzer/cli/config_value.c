@@ -15,6 +15,9 @@
 /* Bytes, a pebibyte: beyond any machine, and exact as a double. */
 #define LARGEST_SIZE 0x1p50
 
+/* More than the cores of any one machine. */
+#define MOST_JOBS 1024
+
 #define NUMBER "([0-9]+(?:\\.[0-9]+)?|\\.[0-9]+)"
 #define VARIABLE "^[A-Za-z_][A-Za-z0-9_]*\\s*="
 
@@ -173,19 +176,118 @@ bool read_timeout(const char *text, const char *folder, void *field, GError **er
 	return read_interval(text, folder, field, error);
 }
 
+/* The place of `text` in `names`, which ends in NULL, or -1 with an error. */
+static int choose(const char *text, const char *const *names, GError **error)
+{
+	g_autoptr(GString) listed = g_string_new(names[0]);
+
+	for (int i = 0; names[i]; i++) {
+		if (is_one_of(text, names[i]))
+			return i;
+		if (i)
+			g_string_append_printf(listed, "%s%s", names[i + 1] ? ", " : " or ", names[i]);
+	}
+	fail(error, "'%s' is not %s", text, listed->str);
+	return -1;
+}
+
 bool read_executor(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
 {
 	static const char *const names[] = {
-		[EXECUTOR_AUTO] = "auto", [EXECUTOR_FORK] = "fork", [EXECUTOR_REWIND] = "rewind"
+		[EXECUTOR_AUTO] = "auto", [EXECUTOR_FORK] = "fork", [EXECUTOR_REWIND] = "rewind", NULL
 	};
+	int choice = choose(text, names, error);
 
-	for (ExecutorChoice choice = 0; choice < G_N_ELEMENTS(names); choice++) {
-		if (is_one_of(text, names[choice])) {
-			*(ExecutorChoice *)field = choice;
-			return true;
+	*(ExecutorChoice *)field = MAX(choice, 0);
+	return choice >= 0;
+}
+
+bool read_tracker(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
+{
+	static const char *const names[] = {
+		[TRACKER_AUTO] = "auto", [TRACKER_EBPF] = "ebpf", [TRACKER_PROCESS] = "process", NULL
+	};
+	int choice = choose(text, names, error);
+
+	*(TrackerChoice *)field = MAX(choice, 0);
+	return choice >= 0;
+}
+
+static bool read_either(const char *text, const char *off, const char *on, bool *field, GError **error)
+{
+	int choice = choose(text, (const char *[]){ off, on, NULL }, error);
+
+	*field = choice > 0;
+	return choice >= 0;
+}
+
+bool read_coverage(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
+{
+	return read_either(text, "instrumented", "probes", field, error);
+}
+
+bool read_kill(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
+{
+	return read_either(text, "never", "workers", field, error);
+}
+
+static bool read_count(const char *text, unsigned most, unsigned *field, GError **error)
+{
+	guint64 count;
+
+	if (!g_ascii_string_to_unsigned(text, 10, 1, most, &count, NULL))
+		return fail(error, "'%s' is not a whole number from 1 to %u", text, most);
+	*field = count;
+	return true;
+}
+
+bool read_jobs(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
+{
+	return read_count(text, MOST_JOBS, field, error);
+}
+
+bool read_pid(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
+{
+	return read_count(text, G_MAXINT, field, error);
+}
+
+bool read_shard(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
+{
+	g_auto(GStrv) parts = g_strsplit(text, "/", 2);
+	Config *config = field;
+
+	return (parts[1] && read_count(g_strstrip(parts[1]), G_MAXINT, &config->campaign.shard_count, NULL) &&
+		read_count(g_strstrip(parts[0]), config->campaign.shard_count, &config->campaign.shard, NULL)) ||
+	       fail(error, "'%s' is not K/N with K from 1 to N; write it as in 2/4", text);
+}
+
+bool read_address(const char *text, const char *folder, void *field, GError **error)
+{
+	return address_parse(text, folder, field, error);
+}
+
+bool read_separator(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
+{
+	static const char letters[] = "rnt0\\", meanings[] = "\r\n\t\0\\";
+	Separator *separator = field;
+
+	for (separator->length = 0; *text; text++) {
+		uint8_t byte = *text;
+
+		if (separator->length == SEPARATOR_SIZE)
+			return fail(error, "it is longer than %d bytes; give only what ends a message", SEPARATOR_SIZE);
+		if (byte == '\\' && text[1] == 'x' && g_ascii_isxdigit(text[2]) && g_ascii_isxdigit(text[3])) {
+			byte = g_ascii_xdigit_value(text[2]) << 4 | g_ascii_xdigit_value(text[3]);
+			text += 3;
+		} else if (byte == '\\') {
+			if (!text[1] || !strchr(letters, text[1]))
+				return fail(error, "'%.2s' is not an escape; use \\r, \\n, \\t, \\0, \\\\ or \\xNN",
+					    text);
+			byte = meanings[strchr(letters, *++text) - letters];
 		}
+		separator->bytes[separator->length++] = byte;
 	}
-	return fail(error, "'%s' is not auto, fork or rewind", text);
+	return true;
 }
 
 /* These two take `text`. */
@@ -246,6 +348,11 @@ static bool refuse_file(const char *path, GError **error)
 bool read_text(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error G_GNUC_UNUSED)
 {
 	return store(field, g_strdup(text));
+}
+
+bool read_path(const char *text, const char *folder, void *field, GError **error G_GNUC_UNUSED)
+{
+	return store(field, absolute_path(text, folder));
 }
 
 bool read_output(const char *text, const char *folder, void *field, GError **error)

@@ -6,13 +6,18 @@
 /* `folder` is what paths are relative to. `field` has the type named below; a list is appended to. */
 typedef bool ValueReader(const char *text, const char *folder, void *field, GError **error);
 
-ValueReader read_switch;				/* bool */
-ValueReader read_number, read_size, read_memory;	/* uint64_t */
-ValueReader read_duration, read_interval, read_timeout; /* double, seconds; "auto" is 0 for the last two */
-ValueReader read_executor;				/* ExecutorChoice */
-ValueReader read_text, read_folder, read_output;	/* char * */
-ValueReader read_texts, read_paths, read_inputs;	/* char **; an input may be "-" */
-ValueReader read_names, read_variables, read_command;	/* char ** */
+ValueReader read_switch, read_coverage, read_kill;	    /* bool */
+ValueReader read_number, read_size, read_memory;	    /* uint64_t */
+ValueReader read_duration, read_interval, read_timeout;	    /* double, seconds; "auto" is 0 for the last two */
+ValueReader read_executor;				    /* ExecutorChoice */
+ValueReader read_tracker;				    /* TrackerChoice */
+ValueReader read_jobs, read_pid;			    /* unsigned */
+ValueReader read_shard;					    /* the whole Config, since it sets two fields */
+ValueReader read_address;				    /* Address */
+ValueReader read_separator;				    /* Separator */
+ValueReader read_text, read_path, read_folder, read_output; /* char * */
+ValueReader read_texts, read_paths, read_inputs;	    /* char **; an input may be "-" */
+ValueReader read_names, read_variables, read_command;	    /* char ** */
 
 /* Cuts off a comment, in place: from a ';' or '#' that starts a word and is not quoted. */
 void value_cut_comment(char *value, bool is_command);
