@@ -76,6 +76,9 @@ $(B)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
+# The compiler does not list what the assembler includes.
+$(B)/fuzzer/output/html.o: $(wildcard fuzzer/output/page/*)
+
 $(B)/libebfuzz.a: $(OBJECTS)
 	$(RM) $@
 	$(AR) qcs $@ $^
