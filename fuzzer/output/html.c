@@ -1,7 +1,7 @@
 /* The page is page/report.html with its style, its script and the data put in. The script builds it from text nodes. */
 #include "html.h"
 
-#include "sources.h"
+#include "listing.h"
 #include "text.h"
 
 #include <stdio.h>
@@ -130,17 +130,17 @@ static json_t *read_inputs(json_t *result, const char *output)
 	return inputs;
 }
 
-static void add_excerpt(json_t *excerpts, Sources *sources, json_t *frame)
+static void add_excerpt(json_t *excerpts, Listing *listing, json_t *frame)
 {
 	const char *file = string_at(frame, "file");
 	unsigned middle = json_integer_value(json_object_get(frame, "line"));
 
-	if (!sources_line(sources, file, middle))
+	if (!listing_line(listing, file, middle))
 		return;
 	if (!json_object_get(excerpts, file))
 		json_object_set_new(excerpts, file, json_object());
 	for (unsigned line = middle - MIN(middle, CONTEXT_LINES); line <= middle + CONTEXT_LINES; line++) {
-		const char *text = sources_line(sources, file, line);
+		const char *text = listing_line(listing, file, line);
 		char number[16];
 
 		snprintf(number, sizeof(number), "%u", line);
@@ -152,18 +152,18 @@ static void add_excerpt(json_t *excerpts, Sources *sources, json_t *frame)
 /* Only for places in the build: a report or a finding may name any file on the machine. */
 static json_t *read_excerpts(json_t *result, json_t *jobs, const char *source)
 {
-	g_autoptr(Sources) sources = sources_new(source);
+	g_autoptr(Listing) listing = listing_new(source);
 	json_t *excerpts = json_object(), *job, *target, *rung;
 	const char *id;
 	size_t i, j;
 
 	json_array_foreach(json_object_get(result, "targets"), i, target)
-		add_excerpt(excerpts, sources, json_object_get(target, "blocking_branch"));
+		add_excerpt(excerpts, listing, json_object_get(target, "blocking_branch"));
 	json_array_foreach(jobs, i, job)
 		json_object_foreach(json_object_get(job, "targets"), id, target)
 			json_array_foreach(json_object_get(target, "ladder"), j, rung)
 				if (json_is_true(json_object_get(rung, "built")))
-					add_excerpt(excerpts, sources, rung);
+					add_excerpt(excerpts, listing, rung);
 	return excerpts;
 }
 

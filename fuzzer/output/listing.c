@@ -1,29 +1,29 @@
-#include "sources.h"
+#include "listing.h"
 
 #include "text.h"
 
 /* Bytes. The largest amalgamated sources are about half of this. */
 #define MAX_SOURCE_SIZE (20 << 20)
 
-struct Sources {
+struct Listing {
 	char *folder;
 	GHashTable *files; /* by name, a GPtrArray of its lines; empty if it cannot be read */
 };
 
-Sources *sources_new(const char *folder)
+Listing *listing_new(const char *folder)
 {
-	Sources *sources = g_new(Sources, 1);
+	Listing *listing = g_new(Listing, 1);
 
-	sources->folder = g_strdup(folder);
-	sources->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-	return sources;
+	listing->folder = g_strdup(folder);
+	listing->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+	return listing;
 }
 
-void sources_free(Sources *sources)
+void listing_free(Listing *listing)
 {
-	g_hash_table_unref(sources->files);
-	g_free(sources->folder);
-	g_free(sources);
+	g_hash_table_unref(listing->files);
+	g_free(listing->folder);
+	g_free(listing);
 }
 
 /* The file where it was built, or else the longest end of its path that is in the folder. */
@@ -51,15 +51,15 @@ static GPtrArray *read_lines(const char *file, const char *folder)
 	return lines;
 }
 
-const char *sources_line(Sources *sources, const char *file, unsigned line)
+const char *listing_line(Listing *listing, const char *file, unsigned line)
 {
 	if (!file || !line)
 		return NULL;
 
-	GPtrArray *lines = g_hash_table_lookup(sources->files, file);
+	GPtrArray *lines = g_hash_table_lookup(listing->files, file);
 	if (!lines) {
-		lines = read_lines(file, sources->folder);
-		g_hash_table_insert(sources->files, g_strdup(file), lines);
+		lines = read_lines(file, listing->folder);
+		g_hash_table_insert(listing->files, g_strdup(file), lines);
 	}
 	return line <= lines->len ? lines->pdata[line - 1] : NULL;
 }
