@@ -1,0 +1,60 @@
+# For the tests that run programs under ebfuzz. Each works in the current folder, on ./program and config.ini.
+
+# build SOURCE FLAG...: SOURCE is under selftests/programs.
+build() {
+	local compiler=ebfuzz-cc
+
+	[[ $1 != *.cc ]] || compiler=ebfuzz-c++
+	"$compiler" -O1 "${@:2}" "$PROGRAMS/$1" -o program
+}
+
+# report_from INPUT ARGUMENT...: writes INPUT, with escapes, to ./witness, and the crash that it causes to report.txt.
+report_from() {
+	printf '%b' "$1" >witness
+	if ASAN_OPTIONS=handle_abort=1 ./program "${@:2}" <witness >/dev/null 2>report.txt; then
+		echo "the witness does not crash the program" >&2
+		return 1
+	fi
+}
+
+# configure COMMAND [TARGET...]: the target is report.txt unless others are given. The time is only a deadline.
+configure() {
+	local targets=("${@:2}")
+
+	printf '%s\n' '[program]' "command = $1" '[targets]' "${targets[@]:-report = report.txt}" \
+		'[campaign]' 'time = 60s' 'random_seed = 1' >config.ini
+}
+
+# line_of SOURCE WORD: the number of the line that is marked @WORD.
+line_of() {
+	grep -n "@$2\b" "$PROGRAMS/$1" | cut -d: -f1
+}
+
+# replay [OPTION...] -- INPUT...: replays the inputs, with escapes, in this order, and writes replay.json.
+replay() {
+	local options=() files=()
+
+	while [ "$1" != -- ]; do
+		options+=("$1")
+		shift
+	done
+	for input in "${@:2}"; do
+		files+=("input-${#files[@]}")
+		printf '%b' "$input" >"${files[-1]}"
+	done
+	ebfuzz replay --json "${options[@]}" config.ini "${files[@]}" >replay.json || [ $? = 1 ]
+}
+
+# expect FILE FILTER WORDS: the jq filter prints these words.
+expect() {
+	local found
+
+	found=$(jq -r "$2" "$1" | paste -sd' ')
+	[ "$found" = "$3" ] && return
+	printf '%s\n' "$1: $2" "expected: $3" "found:    $found" >&2
+	return 1
+}
+
+expect_outcomes() {
+	expect replay.json '.runs[].outcome' "$*"
+}

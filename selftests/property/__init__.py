@@ -1,0 +1,1 @@
+"""Property tests that run on generated C programs."""
