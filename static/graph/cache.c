@@ -4,6 +4,7 @@
 #include "user.h"
 
 #include <glib/gstdio.h>
+#include <utime.h>
 
 /* Graphs kept. Each rebuild of a program makes a new one, of some tens of megabytes for a large library. */
 #define CACHE_ENTRIES_MAX 32

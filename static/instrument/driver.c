@@ -37,9 +37,13 @@ static uint8_t *ebfuzz_driver_read(int file, const char *name, size_t *size)
 	do {
 		if (*size == capacity) {
 			capacity = 2 * capacity + BUFSIZ;
-			buffer = realloc(buffer, capacity);
+			uint8_t *larger = realloc(buffer, capacity);
+			if (!larger)
+				err(EXIT_ERROR, "cannot read %s", name);
+			buffer = larger;
 		}
-		if (!buffer || (count = read(file, buffer + *size, capacity - *size)) < 0)
+		count = read(file, buffer + *size, capacity - *size);
+		if (count < 0)
 			err(EXIT_ERROR, "cannot read %s", name);
 		*size += count;
 	} while (count > 0);
