@@ -49,7 +49,7 @@ refused() {
 	works ./program
 }
 
-@test "-flto, not position-independent, and stripped of what it can spare" {
+@test "-flto and not position-independent; the plan survives strip" {
 	build -O2 -flto -fno-pie -no-pie
 	works ./program
 	strip program

@@ -158,7 +158,7 @@ static bool loads_plugins(const Program *program)
 			continue;
 
 		ByteRange names = binary_section(binary, binary_is_instrumented(binary) ? UNITS_SECTION : ".dynstr");
-		if (names.size && (memmem(names.data, names.size, "dlopen", strlen("dlopen")) ||
+		if (names.data && (memmem(names.data, names.size, "dlopen", strlen("dlopen")) ||
 				   memmem(names.data, names.size, "g_module_open", strlen("g_module_open"))))
 			return true;
 	}
