@@ -65,8 +65,8 @@ refused() {
 
 @test "response files, nested and with quotes" {
 	mv parse.c 'the parser.c'
-	echo "main.c visit.c 'the parser.c' @more" >arguments
-	echo '-flto -fsanitize=fuzzer-no-link,address -o "program"' >more
+	echo "main.c visit.c 'the parser.c' @nested" >arguments
+	echo '-flto -fsanitize=fuzzer-no-link,address -o "program"' >nested
 	ebfuzz-cc @arguments
 	works ./program
 }
