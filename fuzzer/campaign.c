@@ -2,7 +2,7 @@
 #include "campaign_parts.h"
 
 /* A mutant may take this many times as long as its entry did on the full copy before it counts as hung. */
-#define TIMEOUT_FACTOR 8
+#define TIMEOUT_FACTOR 4
 
 /* One turn in so many runs its inputs to the end, so that a wrong dead end shows itself. */
 #define TURNS_PER_CHECK 32

@@ -2,8 +2,12 @@
 #include "campaign_parts.h"
 #include "engine/mutate.h"
 
-/* The most of the time that second chances for slow runs may take. */
-#define SLOW_RUN_SHARE 0.05
+/* The most of the time that second chances for slow runs may take, and when the aim is to exhaust the stack. */
+#define SLOW_RUN_SHARE 0.04
+#define DEEP_RUN_SHARE 0.3
+
+/* A second chance is worth giving with at least this many times the first timeout. */
+#define SECOND_CHANCE_FACTOR 10
 
 /* Hangs are kept as examples; they are never a target. */
 #define MAX_SAVED_HANGS 64
@@ -101,21 +105,26 @@ static bool admit(Campaign *campaign, const Find *find, GError **error)
 	return true;
 }
 
-/* A run that was killed on a new path may only be slow. */
+/* A run that was killed on a new path may only be slow. One that was deepening the stack usually is. */
 static bool judge_hang(Campaign *campaign, const Find *find, GError **error)
 {
 	Runner *runner = campaign->rig->runner;
+	bool was_deepening = campaign->corpus->wants_depth && find->raised_peaks->len;
 	double start = clock_now(), timeout = runner->options.timeout;
+	double allowance =
+		(was_deepening ? DEEP_RUN_SHARE : SLOW_RUN_SHARE) * campaign_time(campaign) - campaign->slow_run_time;
 
 	if (timeout < campaign->long_timeout) {
-		if (campaign->slow_run_time > SLOW_RUN_SHARE * campaign_time(campaign) - campaign->long_timeout)
+		if (allowance < SECOND_CHANCE_FACTOR * timeout && !(was_deepening && allowance > 0))
 			return true;
-		runner->options.timeout = campaign->long_timeout;
+		runner->options.timeout =
+			was_deepening ? campaign->long_timeout : MIN(allowance, campaign->long_timeout);
 
-		RunOutcome outcome = runner_try(runner, input_of(find->input));
+		bool is_hang = runner_try(runner, input_of(find->input)) == RUN_KILLED &&
+			       runner->options.timeout == campaign->long_timeout;
 		runner->options.timeout = timeout;
 		campaign->slow_run_time += clock_now() - start;
-		if (outcome != RUN_KILLED)
+		if (!is_hang)
 			return true;
 	}
 	return folder_count(campaign->folder, SHELF_HANGS) >= MAX_SAVED_HANGS ||

@@ -73,6 +73,7 @@ static bool make_parts(Campaign *campaign, GError **error)
 	    !(campaign->rig = rig_new(aim, campaign->launch, error)))
 		return false;
 	tokens_set_from_code(campaign->tokens, TOKENS_REQUIRED, aim->graph, campaign->rig->required);
+	campaign->corpus->wants_depth = launch_hunts(campaign->launch, FAULT_STACK_EXHAUSTION);
 	campaign->engine = (Engine){
 		.graph = aim->graph,
 		.rig = campaign->rig,
@@ -81,7 +82,6 @@ static bool make_parts(Campaign *campaign, GError **error)
 		.tokens = campaign->tokens,
 		.rng = { config->campaign.random_seed * 0xd1342543de82ef95 },
 		.solves_compares = config->techniques.compare_solving,
-		.wants_depth = launch_hunts(campaign->launch, FAULT_STACK_EXHAUSTION),
 		.max_length = MIN(config->campaign.max_length, CHANNEL_INPUT_BYTES),
 	};
 	return true;

@@ -10,7 +10,7 @@
 #define SHORTEST_CALIBRATION_GAP 2.0
 #define LONGEST_CALIBRATION_GAP 60.0
 
-#define CALIBRATION_SAMPLES 24
+#define FEWEST_SAMPLES 8
 
 static void update_distances(Campaign *campaign)
 {
@@ -91,28 +91,39 @@ static bool widen_if_stalled(Campaign *campaign, GError **error)
 	return rig_set_wide(campaign->rig, campaign->policy.is_wide, error);
 }
 
-static bool calibrate(Campaign *campaign, GError **error)
+/* Recent mutants, or before there are enough of them, entries. */
+static GPtrArray *typical_inputs(const Campaign *campaign)
 {
 	const GPtrArray *entries = campaign->corpus->entries;
-	Input samples[CALIBRATION_SAMPLES];
-	size_t count = MIN(entries->len, G_N_ELEMENTS(samples));
+	GPtrArray *inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+
+	for (size_t i = 0; i < RUNNER_SAMPLES; i++)
+		if (campaign->rig->runner->samples[i])
+			g_ptr_array_add(inputs, g_bytes_ref(campaign->rig->runner->samples[i]));
+	for (unsigned i = 0; i < entries->len && inputs->len < FEWEST_SAMPLES; i++)
+		g_ptr_array_add(inputs, g_bytes_ref(((const Entry *)entries->pdata[i])->input));
+	return inputs;
+}
+
+static bool calibrate(Campaign *campaign, GError **error)
+{
+	g_autoptr(GPtrArray) inputs = typical_inputs(campaign);
+	Input samples[RUNNER_SAMPLES];
 	double now = campaign_time(campaign);
 
-	/* Of two entries the cheaper, since slow ones get few runs. */
-	for (size_t i = 0; i < count; i++) {
-		const Entry *one = entries->pdata[i * entries->len / count];
-		const Entry *other = entries->pdata[rng_below(&campaign->engine.rng, entries->len)];
-
-		samples[i] = input_of((entries->len > count && other->cost < one->cost ? other : one)->input);
-	}
+	for (unsigned i = 0; i < inputs->len; i++)
+		samples[i] = input_of(inputs->pdata[i]);
 	campaign->next_calibration =
 		now + CLAMP(CALIBRATION_GROWTH * now, SHORTEST_CALIBRATION_GAP, LONGEST_CALIBRATION_GAP);
 	rig_set_timeout(campaign->rig, campaign->long_timeout);
-	return rig_calibrate(campaign->rig, samples, count, error);
+	return rig_calibrate(campaign->rig, samples, inputs->len, error);
 }
 
 bool campaign_steer(Campaign *campaign, GError **error)
 {
-	return follow_schedule(campaign, error) && widen_if_stalled(campaign, error) &&
-	       (campaign_time(campaign) < campaign->next_calibration || calibrate(campaign, error));
+	if (!follow_schedule(campaign, error) || !widen_if_stalled(campaign, error))
+		return false;
+	if (campaign_time(campaign) >= campaign->next_calibration)
+		return calibrate(campaign, error);
+	return rig_keep_probe_budget(campaign->rig, error);
 }

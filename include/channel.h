@@ -108,7 +108,7 @@ typedef struct {
 	/* Set by ebfuzz for a batch. */
 	bool ends_lost_runs, logs_compares;
 	uint32_t mode;
-	uint32_t input_count;
+	volatile uint32_t input_count; /* cleared to end the batch after the current run */
 	InputSlice inputs[CHANNEL_MAX_INPUTS];
 	volatile uint32_t requested;
 

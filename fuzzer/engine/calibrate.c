@@ -1,43 +1,38 @@
-/* Measures the program as it is now, to choose the executor and the probes. */
+/* Chooses how the fast copy is run, by measuring the program as it is now. */
 #include "fuzzer/exec/clock.h"
 #include "rig.h"
 
-/* Seconds for one hit of a uprobe on a NOP, with the tracker's program. */
-#define PROBE_COST 1e-6
-
-/* The share of a run's time that probes may take. Mutants hit more or fewer than samples, so this leaves a margin. */
-#define PROBE_SHARE 0.05
-
-/* Seconds for timing one executor, and for comparing rewinds with forks. */
+/* Seconds for timing one mode, and for comparing rewinds with forks. */
 #define TIMING_TIME 0.015
 #define COMPARING_TIME 0.03
 
-/* Seconds. A persistent harness that is ended early needs a new process, which pays only for runs longer than this. */
-#define WORKER_START_COST 2e-3
+/* Seconds. No fork is faster, so none is timed against a mode that is. */
+#define FASTEST_FORK 150e-6
 
-/* Seconds for a run. */
+/* Processor seconds for a run, which other load on the machine does not change. */
 static double time_mode(Runner *runner, RunMode mode, const Input *samples, size_t count)
 {
-	double start = clock_now();
+	double deadline = clock_now() + TIMING_TIME;
 
 	runner->options.mode = mode;
 	runner->options.ends_lost_runs = mode != MODE_LOOP;
+	runner->batch_time = TIMING_TIME;
 	/* A new worker's first runs fault its pages in. */
-	for (size_t i = 0; i < count && mode != MODE_FORK && clock_now() < start + TIMING_TIME; i++)
+	for (size_t i = 0; i < count && mode != MODE_FORK && clock_now() < deadline; i++)
 		runner_try(runner, samples[i]);
 
 	uint64_t runs_before = runner->counts.runs;
-	start = clock_now();
-	for (size_t batch = count; batch && !runner->error;
-	     batch = clock_now() < start + TIMING_TIME / 2 ? 2 * batch : 0) {
+	double before = executor_time(runner->executor), spent = 0;
+	for (size_t batch = count; batch <= CHANNEL_MAX_INPUTS && spent < TIMING_TIME / 2; batch *= 2) {
 		for (size_t i = 0; i < batch; i++) {
 			Draft draft = runner_draft(runner, samples[i % count], 0);
 
 			runner_submit(runner, &draft);
 		}
 		runner_flush(runner);
+		spent = executor_time(runner->executor) - before;
 	}
-	return (clock_now() - start) / (double)MAX(runner->counts.runs - runs_before, 1);
+	return spent > 0 ? spent / (double)MAX(runner->counts.runs - runs_before, 1) : TIMING_TIME;
 }
 
 static uint64_t behaviour(Runner *runner, RunMode mode, Input input)
@@ -80,67 +75,52 @@ static bool rewinds_faithfully(Runner *runner, const Input *samples, size_t coun
 	return true;
 }
 
-static void check_rewinding(Rig *rig, const Input *samples, size_t count)
+static RunMode fastest_mode(Rig *rig, const Input *samples, size_t count)
 {
-	if (!rig->may_rewind || rewinds_faithfully(rig->runner, samples, count))
-		return;
-	note("a rewound run took another path than a forked one, so ebfuzz has stopped rewinding");
-	rig->may_rewind = false;
-}
-
-static void choose_mode(Rig *rig, const Input *samples, size_t count)
-{
-	Runner *runner = rig->runner;
 	ExecutorChoice choice = rig->aim->config->campaign.executor;
-	bool is_first = rig->run_time == 0, was_rewinding = runner->options.mode == MODE_REWIND;
-
-	check_rewinding(rig, samples, count);
-
-	/* A loop cannot tell which run leaked. */
-	const bool allowed[] = {
-		[MODE_FORK] = choice != EXECUTOR_REWIND || !rig->may_rewind,
-		[MODE_LOOP] =
-			choice == EXECUTOR_AUTO && rig->launch->is_harness && !launch_hunts(rig->launch, FAULT_LEAK),
-		[MODE_REWIND] = rig->may_rewind && !launch_hunts(rig->launch, FAULT_LEAK),
+	const struct {
+		RunMode mode;
+		bool is_allowed;
+	} candidates[] = {
+		{ MODE_LOOP, rig->may_loop },
+		{ MODE_REWIND, rig->may_rewind },
+		{ MODE_FORK, choice != EXECUTOR_REWIND || !rig->may_rewind },
 	};
-	uint64_t unrewindable_before = runner->counts.unrewindable_runs;
 	RunMode best = MODE_FORK;
-	double best_time = G_MAXDOUBLE;
-	for (RunMode mode = 0; mode < G_N_ELEMENTS(allowed); mode++) {
-		if (!allowed[mode] && (mode != MODE_FORK || allowed[MODE_REWIND]))
+
+	rig->run_time = G_MAXDOUBLE;
+	for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
+		if (!candidates[i].is_allowed || (candidates[i].mode == MODE_FORK && rig->run_time < FASTEST_FORK))
 			continue;
 
-		double time = time_mode(runner, mode, samples, count);
-		if (time < best_time) {
-			best = mode;
-			best_time = time;
+		double time = time_mode(rig->runner, candidates[i].mode, samples, count);
+		if (time < rig->run_time) {
+			best = candidates[i].mode;
+			rig->run_time = time;
 		}
 	}
-	if (best == MODE_FORK && allowed[MODE_REWIND] && (is_first || was_rewinding))
+	return best;
+}
+
+bool rig_calibrate(Rig *rig, const Input *samples, size_t count, GError **error)
+{
+	Runner *runner = rig->runner;
+	bool was_forking = rig->run_time && runner->options.mode == MODE_FORK;
+	uint64_t unrewindable_before = runner->counts.unrewindable_runs;
+	RunMode best = fastest_mode(rig, samples, count);
+
+	if (best == MODE_REWIND && !rewinds_faithfully(runner, samples, count)) {
+		note("a rewound run took another path than a forked one, so ebfuzz has stopped rewinding");
+		rig->may_rewind = false;
+		best = fastest_mode(rig, samples, count);
+	}
+	if (best == MODE_FORK && rig->may_rewind && !was_forking)
 		note("forking for each run, since %s",
 		     runner->counts.unrewindable_runs > unrewindable_before
 			     ? "the program does what rewinding cannot undo, such as starting a thread or a child"
 			     : "that is faster here than rewinding");
 	runner->options.mode = best;
 	runner->options.ends_lost_runs = true;
-	rig->run_time = best_time;
 	rig_set_timeout(rig, runner->options.timeout);
-}
-
-static Tracking *choose_probes(Rig *rig, const Input *samples, size_t count)
-{
-	uint32_t *hits = executor_tables(observer_executor(rig->observer))->hits;
-	bool with_dead_ends = rig->runner->options.mode != MODE_LOOP || rig->run_time > WORKER_START_COST;
-
-	memset(hits, 0, rig->tracking->events->len * sizeof(*hits));
-	for (size_t i = 0; i < count && rig->tracking->events->len; i++)
-		observer_run(rig->observer, samples[i], OBSERVE_PATH, &rig->runner->error);
-	return tracking_within_budget(rig->tracking, hits, (double)count * rig->run_time * PROBE_SHARE / PROBE_COST,
-				      with_dead_ends);
-}
-
-bool rig_calibrate(Rig *rig, const Input *samples, size_t count, GError **error)
-{
-	choose_mode(rig, samples, count);
-	return rig_set_fast_tracking(rig, choose_probes(rig, samples, count), error);
+	return rig_choose_probes(rig, samples, count, error);
 }

@@ -5,6 +5,9 @@
 /* Bytes added to each length, so that among short inputs speed decides. */
 #define LENGTH_BIAS 32
 
+/* The factor by which each turn moves the estimate of the median. */
+#define MEDIAN_STEP 1.1
+
 void entry_free(Entry *entry)
 {
 	g_bytes_unref(entry->input);
@@ -134,6 +137,20 @@ void corpus_set_closeness(Corpus *corpus, Entry *entry, const Progress *progress
 	}
 }
 
+void corpus_note_speed(Corpus *corpus, const Entry *entry)
+{
+	double time = entry_run_time(entry);
+
+	if (!corpus->usual_run_time)
+		corpus->usual_run_time = time;
+	corpus->usual_run_time *= time > corpus->usual_run_time ? MEDIAN_STEP : 1 / MEDIAN_STEP;
+}
+
+double corpus_slowness(const Corpus *corpus, const Entry *entry)
+{
+	return corpus->usual_run_time ? MAX(entry_run_time(entry) / corpus->usual_run_time, 1) : 1;
+}
+
 void corpus_rank(Corpus *corpus)
 {
 	for (unsigned i = 0; i < corpus->entries->len; i++) {
@@ -146,6 +163,7 @@ void corpus_rank(Corpus *corpus)
 			seed->score = MAX(seed->score, entry->closeness[j]);
 			seed->leads |= entry->closeness[j] > 0 && entry->closeness[j] >= corpus->best_closeness[j];
 		}
+		seed->slowness = corpus->wants_depth && entry->peak_wins ? 1 : corpus_slowness(corpus, entry);
 		seed->is_favoured = entry->wins;
 		seed->is_near = entry->near_wins || entry->peak_wins;
 	}

@@ -10,8 +10,9 @@ typedef struct {
 	GBytes *input;
 	GArray *path; /* NodeId, ascending */
 	unsigned tier;
-	double cost;	 /* of one run on the full copy */
-	double run_time; /* seconds that one of its mutants takes; 0 until it is fuzzed */
+	double cost;	   /* of one run on the full copy */
+	double havoc_time; /* seconds */
+	uint64_t havoc_runs;
 	double closeness[TRACKER_TARGETS];
 	bool is_estimate; /* `closeness` comes from the path alone */
 	bool is_text, is_trimmed, is_solved, is_mapped;
@@ -28,6 +29,12 @@ static inline Path entry_path(const Entry *entry)
 	return (Path){ (const NodeId *)entry->path->data, entry->path->len };
 }
 
+/* Seconds for a run of one of its mutants. Before any has run, a guess: most end sooner, and run on the fast copy. */
+static inline double entry_run_time(const Entry *entry)
+{
+	return (entry->havoc_time + entry->cost / 2 + 1e-6) / (double)(entry->havoc_runs + 2);
+}
+
 typedef struct {
 	const Graph *graph;
 	GPtrArray *entries;
@@ -38,6 +45,8 @@ typedef struct {
 	double best_closeness[TRACKER_TARGETS];
 	size_t longest;
 	double highest_cost;
+	double usual_run_time; /* a running estimate of the median */
+	bool wants_depth;      /* a target is stack exhaustion, so that entries at a peak are slow by right */
 } Corpus;
 
 Corpus *corpus_new(const Graph *graph);
@@ -52,6 +61,11 @@ void corpus_set_focus(Corpus *corpus, const bool *functions);
 /* When other targets are tracked. An entry's closeness is then an estimate, until it is set again. */
 void corpus_estimate_closeness(Corpus *corpus, const Tracking *tracking);
 void corpus_set_closeness(Corpus *corpus, Entry *entry, const Progress *progress, unsigned count);
+
+void corpus_note_speed(Corpus *corpus, const Entry *entry);
+
+/* How many times slower than most the entry's mutants are; at least 1. */
+double corpus_slowness(const Corpus *corpus, const Entry *entry);
 
 /* Brings `seeds` up to date with the entries. */
 void corpus_rank(Corpus *corpus);

@@ -17,8 +17,8 @@
 /* An entry that still matters after this many turns is worth mapping. */
 #define TURNS_BEFORE_MAPPING 2
 
-/* Mutants in an entry's first batch, before their speed is known. */
-#define FIRST_BATCH 16
+/* Analysis takes hundreds of runs, which an entry this many times slower than most is not worth. */
+#define SLOWEST_ANALYSED 20
 
 /* How much an input may grow in one step while it deepens the stack. */
 #define DEEPENING_GROWTH 8
@@ -32,7 +32,9 @@ static void analyse(Engine *engine, Entry *entry)
 	double start = clock_now();
 	bool is_near = entry->near_wins || entry->peak_wins;
 
-	if (engine->analysis_time > ANALYSIS_ADVANCE + engine->havoc_time * ANALYSIS_SHARE / (1 - ANALYSIS_SHARE))
+	engine->runner->batch_time = SOLVE_TIME;
+	if (corpus_slowness(engine->corpus, entry) > SLOWEST_ANALYSED ||
+	    engine->analysis_time > ANALYSIS_ADVANCE + engine->havoc_time * ANALYSIS_SHARE / (1 - ANALYSIS_SHARE))
 		return;
 	if (!entry->is_trimmed && entry->wins) {
 		entry->is_trimmed = true;
@@ -78,7 +80,7 @@ static void submit_mutant(Engine *engine, const Entry *entry)
 		.other = pick_other(engine),
 		.spots = RNG_PICK(&engine->rng, spots),
 		.is_text = entry->is_text,
-		.deepens = engine->wants_depth && entry->peak_wins,
+		.deepens = engine->corpus->wants_depth && entry->peak_wins,
 	};
 	Draft draft = runner_draft(engine->runner, input, pick_capacity(engine, input.length, mutation.deepens));
 
@@ -89,21 +91,22 @@ static void submit_mutant(Engine *engine, const Entry *entry)
 static void havoc(Engine *engine, Entry *entry, double seconds)
 {
 	Runner *runner = engine->runner;
-	double start = clock_now(), now = start;
+	double start = clock_now(), now = start, run_time = entry_run_time(entry);
 	uint64_t runs_before = runner->counts.runs;
 
-	while (now < start + seconds && !runner->error) {
-		double fitting = entry->run_time ? (start + seconds - now) / entry->run_time : FIRST_BATCH;
+	do {
+		double left = start + seconds - now, fitting = left / run_time;
 
+		runner->batch_time = 2 * left;
 		for (unsigned count = CLAMP(fitting, 1, CHANNEL_MAX_INPUTS); count > 0; count--)
 			submit_mutant(engine, entry);
 		runner_flush(runner);
 		now = clock_now();
-		entry->run_time = (now - start) / (double)MAX(runner->counts.runs - runs_before, 1);
-		if (fitting < CHANNEL_MAX_INPUTS && fitting != FIRST_BATCH)
-			break;
-	}
+		run_time = (now - start + 1e-6) / (double)MAX(runner->counts.runs - runs_before, 1);
+	} while (now - start < seconds * 3 / 4 && !runner->error);
 	engine->havoc_time += now - start;
+	entry->havoc_time += now - start;
+	entry->havoc_runs += runner->counts.runs - runs_before;
 }
 
 void engine_turn(Engine *engine, Entry *entry, double seconds)
@@ -111,4 +114,5 @@ void engine_turn(Engine *engine, Entry *entry, double seconds)
 	analyse(engine, entry);
 	havoc(engine, entry, seconds);
 	entry->turns++;
+	corpus_note_speed(engine->corpus, entry);
 }

@@ -14,7 +14,6 @@ typedef struct {
 	Tokens *tokens;
 	Rng rng;
 	bool solves_compares;
-	bool wants_depth;     /* a target is stack exhaustion */
 	size_t max_length;    /* in bytes: the hard limit, */
 	size_t usual_length;  /* and what inputs may grow to for now */
 	double analysis_time; /* seconds spent so far on all but havoc, */

@@ -2,20 +2,26 @@
 
 #include "tracker.h"
 
-/* `counters` has, for each node, 1 + its counter, or 0 if it has none yet. */
-static Span add_sites(Layout *layout, uint32_t *counters, const Target *target)
+static void add_node(Layout *layout, NodeId node)
 {
-	const GArray *sites = target_sites(target);
-	Span span = { layout->site_counters->len, sites ? sites->len : 0 };
+	if (!layout->counters[node])
+		layout->counters[node] = g_array_append_val(layout->counted, node)->len;
+}
 
-	for (unsigned i = 0; i < span.count; i++) {
-		NodeId site = g_array_index(sites, NodeId, i);
+static void add_nodes(Layout *layout, const GArray *nodes)
+{
+	for (unsigned i = 0; nodes && i < nodes->len; i++)
+		add_node(layout, g_array_index(nodes, NodeId, i));
+}
 
-		if (!counters[site])
-			counters[site] = g_array_append_val(layout->counted, site)->len;
-		g_array_append_vals(layout->site_counters, &(uint32_t){ counters[site] - 1 }, 1);
+static void add_steps(Layout *layout, const Target *target)
+{
+	for (unsigned i = 0; i < target->states->len; i++) {
+		const GArray *steps = g_array_index(target->states, TargetState, i).steps;
+
+		for (unsigned j = 0; j < steps->len; j++)
+			add_nodes(layout, g_array_index(steps, Step, j).nodes);
 	}
-	return span;
 }
 
 /* Where paths join, the count is the sum of others, and within a block it does not change. */
@@ -24,50 +30,69 @@ static bool tells_something(const Node *node)
 	return node->flags & NODE_STARTS_BLOCK && node->predecessors.count <= 1 && node->slots.count;
 }
 
-static void add_code(Layout *layout, const uint32_t *counters, const Graph *graph, const bool *required, bool wanted)
+static void add_code(Layout *layout, const Graph *graph, const bool *required, bool wanted)
 {
 	for (NodeId id = 0; id < graph->node_count; id++)
-		if (required[graph->nodes[id].function] == wanted && tells_something(&graph->nodes[id]) &&
-		    !counters[id])
-			g_array_append_val(layout->counted, id);
+		if (required[graph->nodes[id].function] == wanted && tells_something(&graph->nodes[id]))
+			add_node(layout, id);
+}
+
+/* Among many findings nearly every run gets to some site, which would make a goal of nothing. */
+static bool is_goal(const GPtrArray *targets, unsigned index)
+{
+	return ((const Target *)targets->pdata[index])->report || targets->len <= TRACKER_TARGETS;
 }
 
 Layout *layout_new(const Graph *graph, const GPtrArray *targets, const bool *required)
 {
 	Layout *layout = g_new0(Layout, 1);
-	g_autofree uint32_t *counters = g_new0(uint32_t, graph->node_count);
 
+	layout->targets = targets;
 	layout->counted = g_array_new(FALSE, FALSE, sizeof(NodeId));
-	layout->site_counters = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	layout->target_counters = g_new(Span, targets->len);
+	layout->counters = g_new0(uint32_t, graph->node_count);
 	for (unsigned i = 0; i < targets->len; i++) {
-		const Target *target = targets->pdata[i];
-
-		layout->target_counters[i] = add_sites(layout, counters, target);
-		/* Among many findings nearly every run gets to some site, which would make a goal of nothing. */
-		if (target->report || targets->len <= TRACKER_TARGETS)
+		add_nodes(layout, target_sites(targets->pdata[i]));
+		if (is_goal(targets, i))
 			layout->goal_count = layout->counted->len;
 	}
+	for (unsigned i = 0; i < targets->len && is_goal(targets, i); i++)
+		add_steps(layout, targets->pdata[i]);
 	layout->site_count = layout->counted->len;
-	add_code(layout, counters, graph, required, true);
+	add_code(layout, graph, required, true);
 	layout->required_count = layout->counted->len;
-	add_code(layout, counters, graph, required, false);
+	add_code(layout, graph, required, false);
 	return layout;
 }
 
 void layout_free(Layout *layout)
 {
 	g_array_unref(layout->counted);
-	g_array_unref(layout->site_counters);
-	g_free(layout->target_counters);
+	g_free(layout->counters);
 	g_free(layout);
+}
+
+static uint64_t most_hits(const Layout *layout, const GArray *nodes, const uint64_t *site_hits)
+{
+	uint64_t most = 0;
+
+	for (unsigned i = 0; nodes && i < nodes->len; i++) {
+		uint32_t counter = layout->counters[g_array_index(nodes, NodeId, i)] - 1;
+
+		if (counter < layout->site_count)
+			most = MAX(most, site_hits[counter]);
+	}
+	return most;
 }
 
 uint64_t layout_target_hits(const Layout *layout, size_t target, const uint64_t *site_hits)
 {
-	uint64_t most = 0;
+	return most_hits(layout, target_sites(layout->targets->pdata[target]), site_hits);
+}
 
-	SPAN_FOR_EACH(i, layout->target_counters[target])
-		most = MAX(most, site_hits[g_array_index(layout->site_counters, uint32_t, i)]);
-	return most;
+uint64_t layout_step_hits(const Layout *layout, size_t target, unsigned state, unsigned step, const uint64_t *site_hits)
+{
+	const GArray *states = ((const Target *)layout->targets->pdata[target])->states;
+
+	return most_hits(layout, g_array_index(g_array_index(states, TargetState, state).steps, Step, step).nodes,
+			 site_hits);
 }

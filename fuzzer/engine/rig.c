@@ -16,8 +16,11 @@ Rig *rig_new(const Aim *aim, const Launch *launch, GError **error)
 	rig->peak_hooks = focus_hooks(aim->graph, aim->targets);
 	rig->tracked = g_ptr_array_new();
 	rig->disarmed = g_hash_table_new(NULL, NULL);
+	rig->hot = g_hash_table_new(NULL, NULL);
 	rig->is_wide = !aim->config->techniques.selective_coverage;
-	rig->may_rewind = aim->config->campaign.executor != EXECUTOR_FORK;
+	/* A leak check starts a thread, and could not tell which run of a loop had leaked. */
+	rig->may_rewind = aim->config->campaign.executor != EXECUTOR_FORK && !launch_hunts(launch, FAULT_LEAK);
+	rig->may_loop = rig->may_rewind && aim->config->campaign.executor == EXECUTOR_AUTO && launch->is_harness;
 	if (!aim->config->techniques.state_feedback) {
 		g_array_set_size(rig->peak_hooks, 0);
 		rig->layout->goal_count = 0;
@@ -41,6 +44,7 @@ void rig_free(Rig *rig)
 	g_array_unref(rig->peak_hooks);
 	g_ptr_array_unref(rig->tracked);
 	g_hash_table_unref(rig->disarmed);
+	g_hash_table_unref(rig->hot);
 	g_free(rig);
 }
 

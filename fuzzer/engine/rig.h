@@ -19,9 +19,14 @@ typedef struct {
 	Tracking *fast_tracking; /* the part of it that the fast copy can afford */
 	GHashTable *disarmed;	 /* dead ends that proved wrong, by NodeId */
 	bool is_wide;		 /* all code is counted, and not only the required */
-	bool may_rewind;
+	bool may_rewind, may_loop;
 	double run_time; /* seconds, as last measured; 0 before that */
 	uint64_t earlier_probe_hits;
+	struct {
+		double time;
+		uint64_t hits;
+	} last_audit;	 /* of what the probes cost */
+	GHashTable *hot; /* probes that mutants hit too often, by NodeId */
 } Rig;
 
 /* Starts nothing until it is aimed. */
@@ -48,3 +53,9 @@ uint64_t rig_probe_hits(const Rig *rig);
  * Picks the fastest way to run these typical inputs that behaves like a fork, and the probes and dead ends that pay.
  */
 bool rig_calibrate(Rig *rig, const Input *samples, size_t count, GError **error);
+
+/* The last part of that. */
+bool rig_choose_probes(Rig *rig, const Input *samples, size_t count, GError **error);
+
+/* Drops the fast copy's hottest probes if they take more of the time than calibration foresaw. Cheap to call. */
+bool rig_keep_probe_budget(Rig *rig, GError **error);

@@ -2,6 +2,11 @@
 
 #include "fuzzer/exec/clock.h"
 
+/* Seconds that a batch gets, at least. */
+#define SHORTEST_BATCH_TIME 0.01
+
+#define RUNS_PER_SAMPLE 128
+
 void find_free(Find *find)
 {
 	g_bytes_unref(find->input);
@@ -32,6 +37,8 @@ void runner_free(Runner *runner)
 	g_clear_error(&runner->error);
 	coverage_free(runner->coverage);
 	coverage_free(runner->hang_coverage);
+	for (size_t i = 0; i < RUNNER_SAMPLES; i++)
+		g_bytes_unref(runner->samples[i]);
 	g_free(runner->site_hits);
 	g_free(runner);
 }
@@ -68,6 +75,11 @@ static Find *set_aside(Runner *runner, const RunResult *result)
 	return find;
 }
 
+static GArray *copy_peaks(const RaisedPeaks *raised)
+{
+	return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(uint16_t)), raised->indexes, raised->count);
+}
+
 static void keep_if_new(Runner *runner, const RunResult *result, bool keep_anyway)
 {
 	Channel *channel = executor_channel(runner->executor);
@@ -83,8 +95,30 @@ static void keep_if_new(Runner *runner, const RunResult *result, bool keep_anywa
 
 	Find *find = set_aside(runner, result);
 	find->tier = tier;
-	find->raised_peaks =
-		g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(uint16_t)), raised.indexes, raised.count);
+	find->raised_peaks = copy_peaks(&raised);
+}
+
+static void keep_hang_if_new(Runner *runner, const RunResult *result)
+{
+	RaisedPeaks raised;
+
+	raised.count = 0;
+	if (coverage_add(runner->hang_coverage, runner_feedback(runner), runner->counter_count, TIER_ALL, NULL,
+			 &raised))
+		set_aside(runner, result)->raised_peaks = copy_peaks(&raised);
+}
+
+/* Each run is about as likely as any other to be taken, and old samples give way to new ones. */
+static void take_sample(Runner *runner, const RunResult *result)
+{
+	uint64_t before = (runner->counts.runs - result->runs) / RUNS_PER_SAMPLE,
+		 after = runner->counts.runs / RUNS_PER_SAMPLE;
+	GBytes **sample = &runner->samples[after % RUNNER_SAMPLES];
+
+	if (after == before || result->runs == 1)
+		return;
+	g_bytes_unref(*sample);
+	*sample = g_bytes_new(result->input.bytes, result->input.length);
 }
 
 static void note_result(Runner *runner, const RunResult *result, bool keep_anyway)
@@ -97,22 +131,26 @@ static void note_result(Runner *runner, const RunResult *result, bool keep_anywa
 		set_aside(runner, result)->output = executor_output(runner->executor);
 	} else if (result->outcome == RUN_KILLED) {
 		runner->counts.timeouts++;
-		if (result->has_news && coverage_add(runner->hang_coverage, runner_feedback(runner),
-						     runner->counter_count, TIER_ALL, NULL, NULL))
-			set_aside(runner, result);
+		if (result->has_news)
+			keep_hang_if_new(runner, result);
 	} else if (result->has_news || keep_anyway) {
 		keep_if_new(runner, result, keep_anyway);
+	} else {
+		take_sample(runner, result);
 	}
 }
 
 void runner_flush(Runner *runner)
 {
-	/* Seconds. A batch that takes longer is mostly hangs or crashes, and the rest of it is no better. */
-	double deadline = clock_now() + MAX(0.1, 4 * runner->options.timeout);
 	RunResult result;
 
-	while (executor_pending(runner->executor) && !runner->error && clock_now() < deadline &&
-	       executor_run(runner->executor, &runner->options, &result, &runner->error))
+	if (!executor_pending(runner->executor))
+		return;
+
+	RunOptions options = runner->options;
+	options.deadline = clock_now() + MAX(runner->batch_time, SHORTEST_BATCH_TIME);
+	while (executor_pending(runner->executor) && !runner->error && clock_now() < options.deadline &&
+	       executor_run(runner->executor, &options, &result, &runner->error))
 		note_result(runner, &result, false);
 	executor_discard(runner->executor);
 }

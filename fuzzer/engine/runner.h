@@ -12,7 +12,7 @@ typedef struct {
 	GBytes *input;
 	RunOutcome outcome;
 	unsigned tier;
-	GArray *raised_peaks; /* uint16_t; if the run finished or was lost */
+	GArray *raised_peaks; /* uint16_t; unless it crashed */
 	GString *output;      /* if it crashed */
 } Find;
 
@@ -23,10 +23,14 @@ typedef struct {
 	uint64_t runs, lost_runs, unrewindable_runs, crashes, timeouts;
 } RunCounts;
 
+#define RUNNER_SAMPLES 32
+
 typedef struct {
 	Executor *executor;
 	RunOptions options;
+	double batch_time; /* seconds; what is left of a batch by then is dropped, as it is mostly hangs or crashes */
 	RunCounts counts;
+	GBytes *samples[RUNNER_SAMPLES]; /* recent inputs that ran as most do; NULL at first */
 	GQueue finds;
 	GError *error;
 	Coverage *coverage, *hang_coverage;
@@ -44,7 +48,7 @@ bool runner_start(Runner *runner, const Instrumentation *instrumentation, GError
 Draft runner_draft(Runner *runner, Input input, size_t capacity);
 void runner_submit(Runner *runner, const Draft *draft);
 
-/* Runs all that was submitted. */
+/* Runs what was submitted. */
 void runner_flush(Runner *runner);
 
 /* Runs one input at once. Its feedback is then in runner_feedback(). */

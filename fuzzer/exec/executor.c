@@ -227,26 +227,28 @@ static void request(Executor *executor, const RunOptions *options)
 }
 
 /* False if the server is gone or stuck. */
-static bool wait_for_answer(Executor *executor, double timeout)
+static bool wait_for_answer(Executor *executor, const RunOptions *options)
 {
-	const Channel *channel = executor->channel;
-	int interval = watchdog_interval(timeout);
+	Channel *channel = executor->channel;
+	int interval = watchdog_interval(options->timeout);
 	uint32_t killed_run = 0;
 	double killed_at = 0;
 
 	for (;;) {
 		ControlEvent event = control_wait(executor->control, sandbox_pidfd(executor->sandbox), interval);
 		uint32_t run = executor_execution(executor)->run;
+		double now = clock_now();
 
 		if (__atomic_load_n(&channel->answered, __ATOMIC_ACQUIRE) == executor->requests)
 			return true;
-		if (event == CONTROL_ENDED ||
-		    (killed_at && run == killed_run && clock_now() - killed_at > KILL_TIMEOUT))
+		if (event == CONTROL_ENDED || (killed_at && run == killed_run && now - killed_at > KILL_TIMEOUT))
 			return false;
-		if (event == CONTROL_QUIET && watchdog_look(&executor->watchdog, run, timeout)) {
+		if (options->deadline && now > options->deadline)
+			channel->input_count = 0;
+		if (event == CONTROL_QUIET && watchdog_look(&executor->watchdog, run, options->timeout)) {
 			sandbox_kill(executor->sandbox, channel->worker);
 			if (!killed_at || run != killed_run)
-				killed_at = clock_now();
+				killed_at = now;
 			killed_run = run;
 		}
 	}
@@ -269,7 +271,7 @@ bool executor_run(Executor *executor, const RunOptions *options, RunResult *resu
 
 	request(executor, options);
 
-	bool answered = wait_for_answer(executor, options->timeout);
+	bool answered = wait_for_answer(executor, options);
 	uint32_t next = channel->next_input + !answered;
 	next = CLAMP(next, executor->next_input + 1, executor->input_count);
 	InputSlice last = executor->inputs[next - 1];
@@ -324,6 +326,11 @@ bool executor_check_input_is_read(Executor *executor, Input input, const RunOpti
 GString *executor_output(const Executor *executor)
 {
 	return sandbox_output(executor->sandbox);
+}
+
+double executor_time(const Executor *executor)
+{
+	return watchdog_time(&executor->watchdog);
 }
 
 double executor_work(const Executor *executor)

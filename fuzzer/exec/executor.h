@@ -30,7 +30,8 @@ void executor_discard(Executor *executor);
 
 typedef struct {
 	RunMode mode;
-	double timeout; /* processor seconds for one run */
+	double timeout;	 /* processor seconds for one run */
+	double deadline; /* by clock_now(): no run is started after it; 0 for none */
 	bool ends_lost_runs, logs_compares;
 } RunOptions;
 
@@ -43,8 +44,8 @@ typedef struct {
 } RunResult;
 
 /*
- * Runs pending inputs until one crashes, is killed or shows news, or none is left. Those are results; false means that
- * ebfuzz itself failed.
+ * Runs pending inputs until one crashes, is killed or shows news, or none is left or the deadline has passed. Those are
+ * results; false means that ebfuzz itself failed.
  */
 bool executor_run(Executor *executor, const RunOptions *options, RunResult *result, GError **error);
 
@@ -56,6 +57,9 @@ bool executor_check_input_is_read(Executor *executor, Input input, const RunOpti
 
 /* What the last run wrote to standard error. */
 GString *executor_output(const Executor *executor);
+
+/* Processor seconds that the program has used since it started. */
+double executor_time(const Executor *executor);
 
 /* Grows with the program's work, by about 1 for each second. See watchdog_work(). */
 double executor_work(const Executor *executor);

@@ -95,7 +95,7 @@ static size_t most_owed(const Seed *seeds, size_t count, Lane lane, const Distan
 
 		double weight = (seed->is_favoured || seed->is_near ? FAVOURED_WEIGHT : 1) *
 				(seed->is_near && lane == LANE_LEADERS ? NEAR_WEIGHT : 1);
-		double owed = weight * energy_of(seed, scale, policy) / (seed->spent + USUAL_TURN);
+		double owed = weight * energy_of(seed, scale, policy) / (seed->spent + USUAL_TURN) / seed->slowness;
 		if (owed >= most) {
 			most = owed;
 			best = i;
