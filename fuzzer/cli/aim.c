@@ -1,5 +1,6 @@
 #include "aim.h"
 
+#include "activity.h"
 #include "analysers.h"
 
 /* Notes about doubtful frames, at most. `ebfuzz plan` has them all. */
@@ -31,6 +32,7 @@ static bool add_reports(Aim *aim, const char *path, GError **error)
 static bool run_analysers(Aim *aim, GError **error)
 {
 	const Config *config = aim->config;
+	G_GNUC_UNUSED g_autoptr(Activity) activity = activity_new("running the analysers");
 	g_autoptr(GPtrArray) commands = program_compile_commands(aim->program, error);
 	AnalyserRequest request = { .names = config->targets.scan,
 				    .source = config->program.source,
@@ -100,7 +102,10 @@ Aim *aim_new(Config *config, GError **error)
 				    config->program.libraries, error);
 	if (!aim->program || !read_findings(aim, error))
 		return NULL;
+
+	Activity *activity = activity_new("building the program's graph");
 	aim->graph = graph_load(aim->program, config->techniques.points_to, error);
+	activity_free(activity);
 	if (!aim->graph)
 		return NULL;
 	for (char **path = config->targets.reports; *path; path++)

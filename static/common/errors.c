@@ -1,8 +1,9 @@
 #include "errors.h"
 
+#include "terminal.h"
+
 #include <errno.h>
 #include <stdio.h>
-#include <unistd.h>
 
 GQuark ebfuzz_error_quark(void)
 {
@@ -30,6 +31,13 @@ bool fail_errno(GError **error, const char *format, ...)
 	return fail(error, "%s: %s", what, g_strerror(cause));
 }
 
+/* Also those that reorder the text around them. */
+static bool is_control(gunichar c)
+{
+	return (g_unichar_iscntrl(c) && c != '\n' && c != '\t') || (c >= 0x202a && c <= 0x202e) ||
+	       (c >= 0x2066 && c <= 0x2069);
+}
+
 char *printable(const char *text)
 {
 	g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -38,7 +46,7 @@ char *printable(const char *text)
 	for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
 		gunichar c = g_utf8_get_char(at);
 
-		g_string_append_unichar(safe, g_unichar_iscntrl(c) && c != '\n' && c != '\t' ? '?' : c);
+		g_string_append_unichar(safe, is_control(c) ? '?' : c);
 	}
 	return g_string_free(safe, FALSE);
 }
@@ -52,6 +60,5 @@ void note(const char *format, ...)
 	va_end(arguments);
 
 	g_autofree char *safe = printable(text);
-	/* On a terminal the cursor may stand in the status line. */
-	fprintf(stderr, "%sebfuzz: %s\n", isatty(STDERR_FILENO) ? "\r\033[K" : "", safe);
+	fprintf(stderr, "%sebfuzz: %s\n", terminal_is_live() ? TERMINAL_ERASE : "", safe);
 }
