@@ -210,6 +210,13 @@ bool target_schedule_exploring(const TargetSchedule *schedule)
 	return schedule->in_phase[PHASE_ACTIVE] == 0;
 }
 
+const char *target_schedule_phase(const TargetSchedule *schedule, size_t target)
+{
+	static const char *const names[PHASE_COUNT] = { "active", "paused", "finished", "retired" };
+
+	return names[schedule->entries[target].phase];
+}
+
 TargetCounts target_schedule_counts(const TargetSchedule *schedule)
 {
 	const unsigned *count = schedule->in_phase;

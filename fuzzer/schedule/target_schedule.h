@@ -36,4 +36,7 @@ const bool *target_schedule_active(const TargetSchedule *schedule);
 /* Whether no target is active, so that the campaign should fuzz for coverage. */
 bool target_schedule_exploring(const TargetSchedule *schedule);
 
+/* "active", "paused", "finished" or "retired", always at the same address. */
+const char *target_schedule_phase(const TargetSchedule *schedule, size_t target);
+
 TargetCounts target_schedule_counts(const TargetSchedule *schedule);
