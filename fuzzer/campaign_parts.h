@@ -4,7 +4,8 @@
 #include "campaign.h"
 #include "engine/engine.h"
 #include "exec/clock.h"
-#include "output/status.h"
+#include "output/history.h"
+#include "output/listing.h"
 #include "triage/triage.h"
 
 /* Times are in seconds since ebfuzz started. */
@@ -32,7 +33,10 @@ typedef struct {
 	double usual_timeout, long_timeout;
 	double slow_run_time; /* spent on second chances for runs that timed out */
 	double last_find, last_progress, stall_ends, next_calibration;
-	double next_status, next_save;
+	History *history;
+	Listing *listing;
+	Spotlight spotlight;
+	double next_status, next_save, next_spotlight, next_details;
 	struct {
 		double time;
 		uint64_t runs;

@@ -1,8 +1,14 @@
-/* Gathers the campaign's figures for the status line and the output folder. */
+/* Gathers the campaign's figures for the screen and the output folder. */
 #include "campaign_parts.h"
+#include "output/html.h"
+#include "output/json_text.h"
+#include "terminal.h"
 
 /* Seconds between saves of the result and the statistics. Inputs are saved as they are found. */
 #define SAVE_INTERVAL 5.0
+
+/* The most of the time that finding the blocking branch may take, and so may saving the ladders. */
+#define DISPLAY_SHARE 0.002
 
 static Status gather(Campaign *campaign)
 {
@@ -45,39 +51,131 @@ static Status gather(Campaign *campaign)
 	return status;
 }
 
+static StepHits step_hits(const Campaign *campaign)
+{
+	return (StepHits){ campaign->rig->layout, campaign->rig->runner->site_hits };
+}
+
+static void explain(const Campaign *campaign, Result *result)
+{
+	g_autoptr(GArray) covered = g_array_new(FALSE, FALSE, sizeof(NodeId));
+
+	for (NodeId node = 0; node < campaign->aim->graph->node_count; node++)
+		if (corpus_covers(campaign->corpus, node))
+			g_array_append_val(covered, node);
+	result_explain(result, (Path){ (const NodeId *)covered->data, covered->len });
+}
+
+/* The first target that is being aimed at. Reports come first, then findings by their score. */
+static size_t foremost_target(const Campaign *campaign)
+{
+	const bool *is_active = target_schedule_active(campaign->schedule);
+
+	for (size_t i = 0; i < campaign->result->target_count; i++)
+		if (is_active[i] && !verdict_is_triggered(campaign->result->targets[i].verdict))
+			return i;
+	return campaign->spotlight.target;
+}
+
+static void move_spotlight(Campaign *campaign)
+{
+	double start = campaign_time(campaign);
+	size_t index = foremost_target(campaign);
+	/* Explaining may put in estimates, which the real result must not have before the end. */
+	TargetResult copy = campaign->result->targets[index];
+
+	explain(campaign, &(Result){ .graph = campaign->aim->graph, .targets = &copy, .target_count = 1 });
+	campaign->spotlight = (Spotlight){
+		.target = index,
+		.branch = copy.blocking_branch,
+		.branch_code = listing_line(campaign->listing, copy.blocking_branch.file, copy.blocking_branch.line),
+		.schedule = campaign->schedule,
+	};
+	campaign->next_spotlight = start + (campaign_time(campaign) - start) / DISPLAY_SHARE;
+}
+
+static void show(Campaign *campaign, Status *status)
+{
+	double now = campaign->result->seconds;
+
+	if (terminal_is_live()) {
+		if (now >= campaign->next_spotlight)
+			move_spotlight(campaign);
+		campaign->spotlight.hits = step_hits(campaign);
+		status->spotlight = &campaign->spotlight;
+	}
+	status_show(status);
+	campaign->next_status = now + status_interval();
+	campaign->last_status.time = now;
+	campaign->last_status.runs = campaign->result->executions;
+}
+
+static bool save_details(Campaign *campaign, GError **error)
+{
+	double start = campaign_time(campaign);
+	g_autofree char *program = g_path_get_basename(campaign->launch->argv[0]);
+	json_t *details = json_pack("{so so}", "program", json_text(program), "targets",
+				    ladders_to_json(campaign->result, step_hits(campaign)));
+	g_autofree char *text = json_dumps(details, JSON_COMPACT);
+
+	json_decref(details);
+	campaign->next_details = start + (campaign_time(campaign) - start) / DISPLAY_SHARE;
+	return folder_write(campaign->folder, JOB_FOLDER "/" DETAILS_FILE, input_of_text(text), error);
+}
+
+static bool save(Campaign *campaign, const Status *status, bool is_last, GError **error)
+{
+	g_autofree char *history = history_take(campaign->history);
+
+	if ((is_last || campaign_time(campaign) >= campaign->next_details) && !save_details(campaign, error))
+		return false;
+	return folder_append(campaign->folder, JOB_FOLDER "/" HISTORY_FILE, history, error) &&
+	       folder_write_result(campaign->folder, campaign->result, is_last, error) &&
+	       status_save(status, campaign->folder, error);
+}
+
+static bool save_page(const Campaign *campaign, GError **error)
+{
+	json_t *result = result_to_json(campaign->result);
+	g_autofree char *page = html_report(result, (const char *[]){ folder_path(campaign->folder), NULL },
+					    campaign->config->program.source);
+
+	json_decref(result);
+	return folder_write(campaign->folder, "report.html", input_of_text(page), error);
+}
+
+static void add_to_history(Campaign *campaign, const Status *status)
+{
+	history_add_schedule(campaign->history, campaign->result, campaign->schedule, campaign->result->seconds);
+	history_add_sample(campaign->history, status);
+}
+
 bool campaign_record(Campaign *campaign, GError **error)
 {
 	double now = campaign_time(campaign);
+	bool wants_sample = history_wants_sample(campaign->history, now);
 
-	if (now < campaign->next_status && now < campaign->next_save)
+	if (!wants_sample && now < campaign->next_status && now < campaign->next_save)
 		return true;
 
 	Status status = gather(campaign);
-	if (now >= campaign->next_status) {
-		status_show(&status);
-		campaign->next_status = now + status_interval();
-		campaign->last_status.time = now;
-		campaign->last_status.runs = campaign->result->executions;
-	}
+	if (wants_sample)
+		add_to_history(campaign, &status);
+	if (now >= campaign->next_status)
+		show(campaign, &status);
 	if (now < campaign->next_save)
 		return true;
 	campaign->next_save = now + SAVE_INTERVAL;
-	return folder_write_result(campaign->folder, campaign->result, false, error) &&
-	       status_save(&status, campaign->folder, error);
+	return save(campaign, &status, false, error);
 }
 
 bool campaign_record_end(Campaign *campaign, GError **error)
 {
-	g_autoptr(GArray) covered = g_array_new(FALSE, FALSE, sizeof(NodeId));
-
 	status_clear();
 	campaign_count_hits(campaign);
-	for (NodeId node = 0; node < campaign->aim->graph->node_count; node++)
-		if (corpus_covers(campaign->corpus, node))
-			g_array_append_val(covered, node);
 
 	Status status = gather(campaign);
-	result_explain(campaign->result, (Path){ (const NodeId *)covered->data, covered->len });
-	return folder_write_result(campaign->folder, campaign->result, true, error) &&
-	       status_save(&status, campaign->folder, error);
+	explain(campaign, campaign->result);
+	add_to_history(campaign, &status);
+	return save(campaign, &status, true, error) && save_page(campaign, error);
 }

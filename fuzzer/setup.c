@@ -1,4 +1,5 @@
 /* From resolved targets to a running program and a first corpus. */
+#include "activity.h"
 #include "campaign_parts.h"
 #include "engine/dictionary.h"
 #include "engine/seeds.h"
@@ -63,6 +64,8 @@ static bool make_parts(Campaign *campaign, GError **error)
 	const Config *config = campaign->config;
 
 	campaign->result = result_new(aim->graph, aim->targets);
+	campaign->history = history_new(aim->targets->len);
+	campaign->listing = listing_new(config->program.source);
 	campaign->corpus = corpus_new(aim->graph);
 	campaign->tokens = tokens_new();
 	campaign->target_hits = g_new0(uint64_t, aim->targets->len);
@@ -107,6 +110,7 @@ static bool run_seed_files(Campaign *campaign, const GPtrArray *paths, GError **
 	for (unsigned i = 0; i < paths->len && !campaign_is_over(campaign); i++) {
 		g_autoptr(GBytes) seed = seed_read(paths->pdata[i], error);
 
+		activity_show("running seed %u of %u", i + 1, paths->len);
 		if (!seed || !run_seed(campaign, input_of(seed), error))
 			return false;
 		if (campaign->corpus->entries->len && !campaign_steer(campaign, error))
@@ -162,6 +166,7 @@ bool campaign_set_up(Campaign *campaign, GError **error)
 			return false;
 	if (*config->campaign.seeds && !seeds->len)
 		note("there is no file in %s, so ebfuzz starts from inputs of its own", config->campaign.seeds[0]);
+	activity_show("planning, and starting the program");
 	if (!make_parts(campaign, error) || !campaign_aim(campaign, error))
 		return false;
 
@@ -193,6 +198,8 @@ void campaign_clear(Campaign *campaign)
 	g_clear_pointer(&campaign->folder, folder_free);
 	g_clear_pointer(&campaign->launch, launch_free);
 	g_clear_pointer(&campaign->result, result_free);
+	g_clear_pointer(&campaign->history, history_free);
+	g_clear_pointer(&campaign->listing, listing_free);
 	g_clear_pointer(&campaign->corpus, corpus_free);
 	g_clear_pointer(&campaign->tokens, tokens_free);
 	g_clear_pointer(&campaign->schedule, target_schedule_free);

@@ -179,7 +179,7 @@ static int run(const Arguments *arguments, GError **error)
 		json_object_set(json, "runs", replay.runs);
 		print_json(json);
 	} else {
-		result_print(replay.result, NULL);
+		result_print(replay.result, NULL, aim->config->program.source);
 	}
 	return result_status(replay.result, arguments->check);
 }

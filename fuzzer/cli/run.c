@@ -36,7 +36,7 @@ static int run(const Arguments *arguments, GError **error)
 	if (arguments->json)
 		print_json(result_to_json(result));
 	else
-		result_print(result, aim->config->campaign.output);
+		result_print(result, aim->config->campaign.output, aim->config->program.source);
 	return result_status(result, arguments->check);
 }
 

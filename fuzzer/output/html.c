@@ -1,6 +1,7 @@
 /* The page is page/report.html with its style, its script and the data put in. The script builds it from text nodes. */
 #include "html.h"
 
+#include "json_text.h"
 #include "listing.h"
 #include "text.h"
 
@@ -25,28 +26,27 @@ EMBED(page_template, "fuzzer/output/page/report.html");
 EMBED(page_style, "fuzzer/output/page/report.css");
 EMBED(page_script, "fuzzer/output/page/report.js");
 
-static json_t *text_value(const char *text)
-{
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-
-	return json_string(valid);
-}
-
 static const char *string_at(json_t *object, const char *key)
 {
 	return json_string_value(json_object_get(object, key));
 }
 
-/* A line that does not parse was cut short by a kill. */
+/* A line that does not parse was cut short by a kill. Where a resumed job's clock went back, its time is moved on. */
 static void read_history(const char *path, json_t *samples, json_t *changes)
 {
 	g_autoptr(TextReader) reader = text_reader_open(path, NULL);
+	double last = 0, shift = 0;
 
 	for (const char *line; reader && (line = text_reader_line(reader, NULL));) {
 		json_t *record = json_loads(line, 0, NULL);
+		double seconds = json_number_value(json_object_get(record, "seconds"));
 
-		if (record)
-			json_array_append_new(json_object_get(record, "schedule") ? changes : samples, record);
+		if (!record)
+			continue;
+		shift += MAX(last - seconds, 0);
+		last = seconds;
+		json_object_set_new(record, "seconds", json_real(seconds + shift));
+		json_array_append_new(json_object_get(record, "schedule") ? changes : samples, record);
 	}
 }
 
@@ -76,7 +76,7 @@ static void add_job(json_t *jobs, const char *output, const char *name)
 	json_t *samples = json_array(), *changes = json_array();
 	read_history(history_path, samples, changes);
 	json_object_update_new(
-		job, json_pack("{so so so}", "name", text_value(name), "samples", thin(samples), "changes", changes));
+		job, json_pack("{so so so}", "name", json_text(name), "samples", thin(samples), "changes", changes));
 	json_array_append_new(jobs, job);
 }
 
@@ -194,7 +194,7 @@ char *html_report(json_t *result, const char *const *outputs, const char *source
 	json_t *jobs = read_jobs(outputs);
 	g_autofree char *hash = script_hash(), *root = source ? g_canonicalize_filename(source, NULL) : NULL;
 	g_autofree char *data = data_as_script(json_pack("{ss so sO so so so}", "version", EBFUZZ_VERSION, "source",
-							 text_value(root ?: ""), "result", result, "inputs",
+							 json_text(root ?: ""), "result", result, "inputs",
 							 read_inputs(result, outputs[0]), "excerpts",
 							 read_excerpts(result, jobs, source), "jobs", jobs));
 	GString *page = g_string_new(page_template);

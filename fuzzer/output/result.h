@@ -81,8 +81,8 @@ int result_status(const Result *result, bool check);
 
 json_t *result_to_json(const Result *result);
 
-/* The verdicts for a reader, on standard output. Paths are shown below `folder`, which may be NULL. */
-void result_print(const Result *result, const char *folder);
+/* The verdicts for a reader, on standard output. Inputs are in `folder`, which may be NULL, and code in `source`. */
+void result_print(const Result *result, const char *folder, const char *source);
 
 /* SARIF 2.1.0 with a result for each finding and each report, and the verdict among its properties. */
 json_t *sarif_from_results(const TargetResult *results, size_t count);

@@ -1,17 +1,11 @@
 /* findings.sarif: a run for each tool, so that code-scanning services match the results to the alerts they hold. */
+#include "json_text.h"
 #include "result.h"
 
 /* What a result or rule keeps from the SARIF it was read from. The rest holds indices into its old file. */
 static const char *const kept_of_result[] = { "fingerprints", "partialFingerprints", "correlationGuid", "level", NULL };
 static const char *const kept_of_rule[] = { "name",    "shortDescription",     "fullDescription", "help",
 					    "helpUri", "defaultConfiguration", "properties",	  NULL };
-
-static json_t *text_value(const char *text)
-{
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-
-	return json_string(valid);
-}
 
 static void copy_members(json_t *to, json_t *from, const char *const *keys)
 {
@@ -37,7 +31,7 @@ static json_t *location(const Frame *place)
 	if (place->function)
 		json_object_set_new(
 			object, "logicalLocations",
-			json_pack("[{so ss}]", "fullyQualifiedName", text_value(place->function), "kind", "function"));
+			json_pack("[{so ss}]", "fullyQualifiedName", json_text(place->function), "kind", "function"));
 	return object;
 }
 
@@ -73,13 +67,13 @@ static json_t *stacks(const Report *report)
 static json_t *verdict_properties(const TargetResult *outcome)
 {
 	json_t *properties = json_pack("{ss so sf sI}", "verdict", verdict_name(outcome->verdict), "target",
-				       text_value(outcome->target->id), "score", outcome->target->score, "hits",
+				       json_text(outcome->target->id), "score", outcome->target->score, "hits",
 				       (json_int_t)outcome->hits);
 
 	if (verdict_is_triggered(outcome->verdict))
 		json_object_set_new(properties, "seconds", json_real(outcome->seconds));
 	if (outcome->input)
-		json_object_set_new(properties, "input", text_value(outcome->input));
+		json_object_set_new(properties, "input", json_text(outcome->input));
 	return properties;
 }
 
@@ -89,7 +83,7 @@ static json_t *sarif_result(const TargetResult *outcome, const char *rule, const
 	g_autofree char *text = g_strdup_printf("%s [ebfuzz: %s%s%s]", message, verdict_name(outcome->verdict),
 						outcome->input ? ", input " : "", outcome->input ?: "");
 
-	return json_pack("{so s{so} s[o] so}", "ruleId", text_value(rule), "message", "text", text_value(text),
+	return json_pack("{so s{so} s[o] so}", "ruleId", json_text(rule), "message", "text", json_text(text),
 			 "locations", location(place), "properties", verdict_properties(outcome));
 }
 
@@ -129,7 +123,7 @@ static void add_report(json_t *runs, const TargetResult *outcome)
 
 	json_object_update_new(result, json_pack("{ss s{so} so}", "level",
 						 verdict_is_triggered(outcome->verdict) ? "error" : "warning",
-						 "partialFingerprints", "ebfuzzTarget/v1", text_value(target->id),
+						 "partialFingerprints", "ebfuzzTarget/v1", json_text(target->id),
 						 "stacks", stacks(target->report)));
 	add_result(runs, "ebfuzz", result, NULL);
 }

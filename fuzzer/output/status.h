@@ -1,8 +1,18 @@
-/* How a campaign is going: a line on standard error, and AFL++'s fuzzer_stats and plot_data. */
+/* How a campaign is going: a live screen or plain lines on standard error, and AFL++'s fuzzer_stats and plot_data. */
 #pragma once
 
 #include "folder.h"
 #include "fuzzer/schedule/target_schedule.h"
+#include "ladder.h"
+
+/* The target that the live screen is built around. */
+typedef struct {
+	size_t target;
+	StepHits hits;
+	Frame branch;		 /* that blocks it, if one is known */
+	const char *branch_code; /* or NULL */
+	const TargetSchedule *schedule;
+} Spotlight;
 
 typedef struct {
 	const Result *result;
@@ -15,6 +25,7 @@ typedef struct {
 	unsigned probes, dead_ends;		  /* in the fast copy */
 	double timeout, last_find, steering_time; /* seconds */
 	TargetCounts targets;
+	const Spotlight *spotlight; /* or NULL */
 } Status;
 
 /* On a terminal it replaces the last one. */

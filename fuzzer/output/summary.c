@@ -1,4 +1,5 @@
 /* The verdicts as a reader sees them when a campaign or a replay ends. */
+#include "listing.h"
 #include "result.h"
 
 #include <inttypes.h>
@@ -8,21 +9,22 @@
 #define MAX_LISTED_TARGETS 12
 #define MAX_LISTED_CRASHES 8
 
-static void append_frame(GString *text, Frame frame)
+static void append_frame(GString *text, Frame frame, const char *source)
 {
 	g_string_append(text, frame.function ?: "?");
 	if (frame.file)
-		g_string_append_printf(text, frame.line ? " at %s:%u" : " in %s", frame.file, frame.line);
+		g_string_append_printf(text, frame.line ? " at %s:%u" : " in %s", path_shorten(frame.file, source),
+				       frame.line);
 }
 
 static void append_input(GString *text, const char *folder, const char *input)
 {
 	g_autofree char *path = g_build_filename(folder ?: "", input, NULL);
 
-	g_string_append_printf(text, "  input: %s\n", path);
+	g_string_append_printf(text, "  input: %s\n", path_shorten(path, NULL));
 }
 
-static void append_nearness(GString *text, const TargetResult *result)
+static void append_nearness(GString *text, const TargetResult *result, const char *source)
 {
 	if (result->hits)
 		g_string_append_printf(text, "  the site ran in %" PRIu64 " run%s and did not fail as reported\n",
@@ -31,24 +33,24 @@ static void append_nearness(GString *text, const TargetResult *result)
 			       result->target->states->len, result->best_state_score);
 	if (result->furthest_frame.function) {
 		g_string_append(text, "  deepest frame: ");
-		append_frame(text, result->furthest_frame);
+		append_frame(text, result->furthest_frame, source);
 		g_string_append_c(text, '\n');
 	}
 	if (result->blocking_branch.function) {
 		g_string_append(text, "  stopped by the branch in ");
-		append_frame(text, result->blocking_branch);
+		append_frame(text, result->blocking_branch, source);
 		g_string_append_c(text, '\n');
 	}
 }
 
-static void append_target(GString *text, const TargetResult *result, const char *folder)
+static void append_target(GString *text, const TargetResult *result, const char *folder, const char *source)
 {
 	const Target *target = result->target;
 
 	g_string_append_printf(text, "%s: %s, ", verdict_name(result->verdict), target->id);
 	if (target->report)
 		g_string_append_printf(text, "%s in ", fault_kind_name(target->report->kind));
-	append_frame(text, (Frame){ .function = target->function, .file = target->file, .line = target->line });
+	append_frame(text, (Frame){ .function = target->function, .file = target->file, .line = target->line }, source);
 	g_string_append_c(text, '\n');
 	if (result->input)
 		append_input(text, folder, result->input);
@@ -56,7 +58,7 @@ static void append_target(GString *text, const TargetResult *result, const char 
 		g_string_append_printf(text, "  found after %.1f s; its report and command are beside it, in %s.txt\n",
 				       result->seconds, target->id);
 	if (result->verdict == VERDICT_REACHED || result->verdict == VERDICT_NOT_REACHED)
-		append_nearness(text, result);
+		append_nearness(text, result, source);
 }
 
 static void append_counts(GString *text, const Result *result)
@@ -72,13 +74,13 @@ static void append_counts(GString *text, const Result *result)
 	g_string_append_c(text, '\n');
 }
 
-static void append_crashes(GString *text, const GPtrArray *crashes, const char *folder)
+static void append_crashes(GString *text, const GPtrArray *crashes, const char *folder, const char *source)
 {
 	for (unsigned i = 0; i < MIN(crashes->len, MAX_LISTED_CRASHES); i++) {
 		const OtherCrash *crash = crashes->pdata[i];
 
 		g_string_append_printf(text, "other crash: %s in ", fault_kind_name(crash->kind));
-		append_frame(text, crash->frames->len ? g_array_index(crash->frames, Frame, 0) : (Frame){ 0 });
+		append_frame(text, crash->frames->len ? g_array_index(crash->frames, Frame, 0) : (Frame){ 0 }, source);
 		if (crash->near)
 			g_string_append_printf(text, ", near %s", crash->near->id);
 		g_string_append_c(text, '\n');
@@ -90,15 +92,15 @@ static void append_crashes(GString *text, const GPtrArray *crashes, const char *
 				       crashes->len - MAX_LISTED_CRASHES);
 }
 
-void result_print(const Result *result, const char *folder)
+void result_print(const Result *result, const char *folder, const char *source)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	for (size_t i = 0; i < result->target_count; i++)
 		if (result->target_count <= MAX_LISTED_TARGETS || result->targets[i].target->report ||
 		    verdict_is_triggered(result->targets[i].verdict))
-			append_target(text, &result->targets[i], folder);
-	append_crashes(text, result->other_crashes, folder);
+			append_target(text, &result->targets[i], folder, source);
+	append_crashes(text, result->other_crashes, folder, source);
 	if (result->target_count != 1)
 		append_counts(text, result);
 	g_string_append_printf(text, "%" PRIu64 " run%s in %.1f s, %" PRIu64 " ended early\n", result->executions,

@@ -55,9 +55,8 @@ const isTriggered = target => VERDICTS.indexOf(target.verdict) < VERDICTS.indexO
 function joinLadders(ladders) {
 	return (ladders[0] ?? []).map((rung, index) => {
 		const same = ladders.map(ladder => ladder[index] ?? {});
-		const runs = same.map(each => each.runs).filter(Number.isFinite);
-		const sum = runs.length ? runs.reduce((a, b) => a + b) : null;
-		return { ...rung, reached: same.some(each => each.reached), runs: sum };
+		const runs = same.reduce((sum, each) => sum + (each.runs ?? 0), 0);
+		return { ...rung, reached: same.some(each => each.reached), runs };
 	});
 }
 
@@ -135,7 +134,7 @@ function excerpt({ file, line }, context) {
 
 function rungItem(rung, isSite) {
 	// Counts fall by orders of magnitude down a ladder, so the bar is logarithmic.
-	const width = Math.min(100, 100 * Math.log1p(rung.runs ?? 0) / Math.log1p(result.executions || 1));
+	const width = Math.min(100, 100 * Math.log1p(rung.runs) / Math.log1p(result.executions || 1));
 	const count = !rung.built ? "not in this build" : rung.runs ? counted(rung.runs, "run") :
 		rung.reached ? "reached" : "not reached";
 	return html("li", { class: rung.reached ? "rung climbed" : "rung" },
