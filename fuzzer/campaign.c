@@ -1,8 +1,9 @@
 /* The loop: pick, mutate and run, judge. */
 #include "campaign_parts.h"
 
-/* A mutant may take this many times as long as its entry did on the full copy before it counts as hung. */
-#define TIMEOUT_FACTOR 4
+/* A mutant may take this many times as long as its entry did on the full copy, or as most runs do. */
+#define ENTRY_TIMEOUT_FACTOR 2
+#define USUAL_TIMEOUT_FACTOR 10
 
 /* One turn in so many runs its inputs to the end, so that a wrong dead end shows itself. */
 #define TURNS_PER_CHECK 32
@@ -29,14 +30,21 @@ static SeedTurn pick(Campaign *campaign)
 	return seed_next((const Seed *)seeds->data, seeds->len, &campaign->policy);
 }
 
+static double timeout_for(const Campaign *campaign, const Entry *entry)
+{
+	double timeout =
+		MAX(entry->cost * ENTRY_TIMEOUT_FACTOR, campaign->corpus->usual_run_time * USUAL_TIMEOUT_FACTOR);
+
+	return CLAMP(timeout, campaign->usual_timeout, campaign->long_timeout);
+}
+
 static bool take_turn(Campaign *campaign, GError **error)
 {
 	SeedTurn turn = pick(campaign);
 	Entry *entry = campaign->corpus->entries->pdata[turn.index];
 	double start = clock_now();
 
-	rig_set_timeout(campaign->rig,
-			CLAMP(entry->cost * TIMEOUT_FACTOR, campaign->usual_timeout, campaign->long_timeout));
+	rig_set_timeout(campaign->rig, timeout_for(campaign, entry));
 	if (entry->is_estimate && !campaign_measure(campaign, entry, error))
 		return false;
 	campaign->rig->runner->options.ends_lost_runs = campaign->policy.turn % TURNS_PER_CHECK;

@@ -6,8 +6,9 @@
 #define SLOW_RUN_SHARE 0.04
 #define DEEP_RUN_SHARE 0.3
 
-/* A second chance is worth giving with at least this many times the first timeout. */
+/* A second chance has this many times the first timeout, in those two cases. */
 #define SECOND_CHANCE_FACTOR 10
+#define DEEP_CHANCE_FACTOR 100
 
 /* Hangs are kept as examples; they are never a target. */
 #define MAX_SAVED_HANGS 64
@@ -105,29 +106,37 @@ static bool admit(Campaign *campaign, const Find *find, GError **error)
 	return true;
 }
 
-/* A run that was killed on a new path may only be slow. One that was deepening the stack usually is. */
+/* Seconds for a second chance, or 0. A run that was deepening the stack is nearly always worth one. */
+static double second_timeout(const Campaign *campaign, const Find *find)
+{
+	double first = campaign->rig->runner->options.timeout;
+	double left = (find->was_deepening ? DEEP_RUN_SHARE : SLOW_RUN_SHARE) * campaign_time(campaign) -
+		      campaign->slow_run_time;
+
+	if (find->was_deepening)
+		return left > 0 ? MIN(DEEP_CHANCE_FACTOR * first, campaign->long_timeout) : 0;
+	return left > SECOND_CHANCE_FACTOR * first ? MIN(SECOND_CHANCE_FACTOR * first, campaign->long_timeout) : 0;
+}
+
+/* A run that was killed on a new path may only be slow. */
 static bool judge_hang(Campaign *campaign, const Find *find, GError **error)
 {
 	Runner *runner = campaign->rig->runner;
-	bool was_deepening = campaign->corpus->wants_depth && find->raised_peaks->len;
-	double start = clock_now(), timeout = runner->options.timeout;
-	double allowance =
-		(was_deepening ? DEEP_RUN_SHARE : SLOW_RUN_SHARE) * campaign_time(campaign) - campaign->slow_run_time;
+	double start = clock_now(), first = runner->options.timeout, second = second_timeout(campaign, find);
+	bool is_hang = first >= campaign->long_timeout;
 
-	if (timeout < campaign->long_timeout) {
-		if (allowance < SECOND_CHANCE_FACTOR * timeout && !(was_deepening && allowance > 0))
-			return true;
-		runner->options.timeout =
-			was_deepening ? campaign->long_timeout : MIN(allowance, campaign->long_timeout);
-
-		bool is_hang = runner_try(runner, input_of(find->input)) == RUN_KILLED &&
-			       runner->options.timeout == campaign->long_timeout;
-		runner->options.timeout = timeout;
+	/* Now and then one gets all the time there is: the fault may lie at the end of a long loop. */
+	if (second && campaign->slow_run_time < SLOW_RUN_SHARE * campaign_time(campaign) - campaign->long_timeout)
+		second = campaign->long_timeout;
+	if (!is_hang && second) {
+		runner->options.timeout = second;
+		is_hang = runner_try(runner, input_of(find->input)) == RUN_KILLED && second == campaign->long_timeout;
+		runner->options.timeout = first;
 		campaign->slow_run_time += clock_now() - start;
-		if (!is_hang)
-			return true;
 	}
-	return folder_count(campaign->folder, SHELF_HANGS) >= MAX_SAVED_HANGS ||
+	if (!second && find->was_deepening)
+		runner_forget_hangs(runner);
+	return !is_hang || folder_count(campaign->folder, SHELF_HANGS) >= MAX_SAVED_HANGS ||
 	       shelve(campaign, SHELF_HANGS, find->input, NULL, error);
 }
 

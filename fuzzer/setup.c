@@ -6,7 +6,7 @@
 
 /* Seconds, for timeout = auto. A seed gets the first; other runs the second, and the third on a second chance. */
 #define SEED_TIMEOUT 5.0
-#define SHORTEST_TIMEOUT 0.01
+#define SHORTEST_TIMEOUT 0.003
 #define LONG_TIMEOUT 1.0
 
 /* Bytes that inputs may grow to at first, at least, and as a multiple of the longest seed. */
@@ -76,7 +76,6 @@ static bool make_parts(Campaign *campaign, GError **error)
 	    !(campaign->rig = rig_new(aim, campaign->launch, error)))
 		return false;
 	tokens_set_from_code(campaign->tokens, TOKENS_REQUIRED, aim->graph, campaign->rig->required);
-	campaign->corpus->wants_depth = launch_hunts(campaign->launch, FAULT_STACK_EXHAUSTION);
 	campaign->engine = (Engine){
 		.graph = aim->graph,
 		.rig = campaign->rig,

@@ -85,6 +85,7 @@ static bool widen_if_stalled(Campaign *campaign, GError **error)
 
 	if (now - MAX(campaign->last_progress, campaign->stall_ends) > patience) {
 		campaign->stall_ends = now + patience;
+		runner_forget_hangs(campaign->rig->runner);
 		campaign->engine.usual_length = MIN(2 * campaign->engine.usual_length, campaign->engine.max_length);
 	}
 	campaign->policy.is_wide = now < campaign->stall_ends || target_schedule_exploring(campaign->schedule);

@@ -70,8 +70,10 @@ typedef enum {
 
 #define PEAK_TAG(index, width) ((index) * 16 + (width))
 
-/* The first peaks are the tracker's: how far the run got toward each target. */
-#define FIRST_HOOK_PEAK TRACKER_TARGETS
+/* The first peaks are the tracker's: how far the run got toward each target. Then come stack depths, then operands. */
+#define FIRST_DEPTH_PEAK TRACKER_TARGETS
+#define DEPTH_PEAKS 8
+#define FIRST_OPERAND_PEAK (FIRST_DEPTH_PEAK + DEPTH_PEAKS)
 
 typedef struct {
 	uint8_t peaks[CHANNEL_PEAKS];
@@ -116,13 +118,14 @@ typedef struct {
 	volatile uint32_t answered;
 	volatile uint32_t next_input;
 	volatile uint32_t running;
-	volatile int32_t worker;    /* its pid in the sandbox */
-	volatile uint32_t reported; /* a sanitizer or the runtime has printed a crash report */
-	uint32_t outcome, has_news; /* of the last run */
-	uint32_t snapshot_at_input; /* the snapshot was taken as the program touched the input, and not earlier */
-	uint32_t lost_runs;	    /* in this batch */
-	uint32_t unrewindable_runs; /* in this batch: run again in a fork of their own */
-	uint32_t unrewindable_call; /* the system call that last caused that */
+	volatile uint32_t worker_runs; /* that the current worker has finished */
+	volatile int32_t worker;       /* its pid in the sandbox */
+	volatile uint32_t reported;    /* a sanitizer or the runtime has printed a crash report */
+	uint32_t outcome, has_news;    /* of the last run */
+	uint32_t snapshot_at_input;    /* the snapshot was taken as the program touched the input, and not earlier */
+	uint32_t lost_runs;	       /* in this batch */
+	uint32_t unrewindable_runs;    /* in this batch: run again in a fork of their own */
+	uint32_t unrewindable_call;    /* the system call that last caused that */
 	uint32_t compare_count;
 	uint8_t compares_of_hook[1 << 16];
 	uint8_t compare_filter[1 << 16];
@@ -143,6 +146,11 @@ static inline uint8_t counter_bucket(uint8_t hits)
 	if (hits < 32)
 		return 2U << (31 - __builtin_clz(hits));
 	return hits < 128 ? 64 : 128;
+}
+
+static inline bool peak_is_depth(unsigned peak)
+{
+	return peak - FIRST_DEPTH_PEAK < DEPTH_PEAKS;
 }
 
 static inline unsigned feedback_tier(const Feedback *feedback, uint32_t goal_count)

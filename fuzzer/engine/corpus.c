@@ -51,6 +51,12 @@ static void count_win(const Corpus *corpus, Entry *entry, NodeId node, int chang
 		entry->near_wins += change;
 }
 
+static void count_peak(Entry *entry, unsigned peak, int change)
+{
+	entry->peak_wins += change;
+	entry->depth_wins += peak_is_depth(peak) ? change : 0;
+}
+
 /* Returns whether the entry is the first at some node in focus. */
 static bool compete(Corpus *corpus, Entry *entry, unsigned tier)
 {
@@ -89,12 +95,13 @@ bool corpus_add(Corpus *corpus, Entry *entry, const GArray *raised_peaks, double
 	for (unsigned tier = 0; tier <= entry->tier; tier++)
 		is_news |= compete(corpus, entry, tier);
 	for (unsigned i = 0; i < raised_peaks->len; i++) {
-		Entry **holder = &corpus->peak_holders[entry->tier][g_array_index(raised_peaks, uint16_t, i)];
+		unsigned peak = g_array_index(raised_peaks, uint16_t, i);
+		Entry **holder = &corpus->peak_holders[entry->tier][peak];
 
 		if (*holder)
-			(*holder)->peak_wins--;
+			count_peak(*holder, peak, -1);
+		count_peak(entry, peak, 1);
 		*holder = entry;
-		entry->peak_wins++;
 	}
 	return is_news;
 }
@@ -163,7 +170,8 @@ void corpus_rank(Corpus *corpus)
 			seed->score = MAX(seed->score, entry->closeness[j]);
 			seed->leads |= entry->closeness[j] > 0 && entry->closeness[j] >= corpus->best_closeness[j];
 		}
-		seed->slowness = corpus->wants_depth && entry->peak_wins ? 1 : corpus_slowness(corpus, entry);
+		seed->slowness = corpus_slowness(corpus, entry);
+		seed->is_deepest = entry->depth_wins;
 		seed->is_favoured = entry->wins;
 		seed->is_near = entry->near_wins || entry->peak_wins;
 	}

@@ -18,6 +18,7 @@ typedef struct {
 	bool is_text, is_trimmed, is_solved, is_mapped;
 	unsigned turns;
 	unsigned wins, near_wins, peak_wins; /* nodes, those in focus, and peaks for which it is the best entry */
+	unsigned depth_wins;		     /* of those peaks, the stack depths */
 	GArray *free_spots, *hot_spots;	     /* see map_influence(); or NULL */
 } Entry;
 
@@ -46,7 +47,6 @@ typedef struct {
 	size_t longest;
 	double highest_cost;
 	double usual_run_time; /* a running estimate of the median */
-	bool wants_depth;      /* a target is stack exhaustion, so that entries at a peak are slow by right */
 } Corpus;
 
 Corpus *corpus_new(const Graph *graph);

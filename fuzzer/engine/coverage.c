@@ -52,9 +52,14 @@ bool coverage_add(Coverage *coverage, const Feedback *run, uint32_t counter_coun
 void coverage_forget_progress(Coverage *coverage, Channel *channel)
 {
 	for (unsigned tier = 0; tier < TIER_COUNT; tier++) {
-		memset(coverage->tiers[tier]->peaks, 0, FIRST_HOOK_PEAK);
-		memset(channel->seen[tier].peaks, 0, FIRST_HOOK_PEAK);
+		memset(coverage->tiers[tier]->peaks, 0, TRACKER_TARGETS);
+		memset(channel->seen[tier].peaks, 0, TRACKER_TARGETS);
 	}
+}
+
+uint8_t coverage_peak(const Coverage *coverage, unsigned peak)
+{
+	return coverage->tiers[TIER_ALL]->peaks[peak];
 }
 
 uint32_t coverage_count(const Coverage *coverage, uint32_t counter_count)

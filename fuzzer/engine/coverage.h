@@ -23,6 +23,8 @@ bool coverage_add(Coverage *coverage, const Feedback *run, uint32_t counter_coun
 /* For when other targets are tracked, or other steps of theirs. */
 void coverage_forget_progress(Coverage *coverage, Channel *channel);
 
+uint8_t coverage_peak(const Coverage *coverage, unsigned peak);
+
 /* Counters that have been hit, of the first `counter_count`. */
 uint32_t coverage_count(const Coverage *coverage, uint32_t counter_count);
 

@@ -80,7 +80,7 @@ static void submit_mutant(Engine *engine, const Entry *entry)
 		.other = pick_other(engine),
 		.spots = RNG_PICK(&engine->rng, spots),
 		.is_text = entry->is_text,
-		.deepens = engine->corpus->wants_depth && entry->peak_wins,
+		.deepens = entry->depth_wins,
 	};
 	Draft draft = runner_draft(engine->runner, input, pick_capacity(engine, input.length, mutation.deepens));
 

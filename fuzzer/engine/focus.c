@@ -11,18 +11,19 @@ typedef struct {
 	const Graph *graph;
 	GArray *hooks;
 	GHashTable *watched; /* HookId */
-	unsigned next_peak;
+	unsigned next_peak, target;
 } Builder;
 
 static void watch(Builder *builder, HookId id, HookEntry entry)
 {
-	const unsigned peaks = entry == ENTRY_PEAK_DEPTH ? 1 : 2;
-	LiveHook hook = { id, entry, PEAK_TAG(builder->next_peak, builder->graph->hooks[id].width) };
+	unsigned peak =
+		entry == ENTRY_PEAK_DEPTH ? FIRST_DEPTH_PEAK + builder->target % DEPTH_PEAKS : builder->next_peak;
+	LiveHook hook = { id, entry, PEAK_TAG(peak, builder->graph->hooks[id].width) };
 
-	if (builder->next_peak + peaks > CHANNEL_PEAKS || !g_hash_table_add(builder->watched, GUINT_TO_POINTER(id)))
+	if (peak + 2 > CHANNEL_PEAKS || !g_hash_table_add(builder->watched, GUINT_TO_POINTER(id)))
 		return;
 	g_array_append_val(builder->hooks, hook);
-	builder->next_peak += peaks;
+	builder->next_peak += entry == ENTRY_PEAK_DEPTH ? 0 : 2;
 }
 
 static void watch_node(Builder *builder, NodeId node)
@@ -87,11 +88,12 @@ static void watch_state(Builder *builder, const TargetState *state, bool is_one_
 GArray *focus_hooks(const Graph *graph, const GPtrArray *targets)
 {
 	g_autoptr(GHashTable) watched = g_hash_table_new(NULL, NULL);
-	Builder builder = { graph, g_array_new(FALSE, FALSE, sizeof(LiveHook)), watched, FIRST_HOOK_PEAK };
+	Builder builder = { graph, g_array_new(FALSE, FALSE, sizeof(LiveHook)), watched, FIRST_OPERAND_PEAK, 0 };
 
 	for (unsigned i = 0; i < targets->len; i++) {
 		const Target *target = targets->pdata[i];
 
+		builder.target = i;
 		for (unsigned state = target->states->len; state-- > 0;)
 			watch_state(&builder, &g_array_index(target->states, TargetState, state),
 				    !target->report && targets->len > TRACKER_TARGETS,

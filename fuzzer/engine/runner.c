@@ -75,11 +75,6 @@ static Find *set_aside(Runner *runner, const RunResult *result)
 	return find;
 }
 
-static GArray *copy_peaks(const RaisedPeaks *raised)
-{
-	return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(uint16_t)), raised->indexes, raised->count);
-}
-
 static void keep_if_new(Runner *runner, const RunResult *result, bool keep_anyway)
 {
 	Channel *channel = executor_channel(runner->executor);
@@ -95,17 +90,24 @@ static void keep_if_new(Runner *runner, const RunResult *result, bool keep_anywa
 
 	Find *find = set_aside(runner, result);
 	find->tier = tier;
-	find->raised_peaks = copy_peaks(&raised);
+	find->raised_peaks =
+		g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(uint16_t)), raised.indexes, raised.count);
 }
 
 static void keep_hang_if_new(Runner *runner, const RunResult *result)
 {
+	const Feedback *run = runner_feedback(runner);
 	RaisedPeaks raised;
 
 	raised.count = 0;
-	if (coverage_add(runner->hang_coverage, runner_feedback(runner), runner->counter_count, TIER_ALL, NULL,
-			 &raised))
-		set_aside(runner, result)->raised_peaks = copy_peaks(&raised);
+	if (!coverage_add(runner->hang_coverage, run, runner->counter_count, TIER_ALL, NULL, &raised))
+		return;
+
+	Find *find = set_aside(runner, result);
+	for (unsigned i = 0; i < raised.count; i++)
+		find->was_deepening |=
+			peak_is_depth(raised.indexes[i]) &&
+			run->peaks[raised.indexes[i]] >= coverage_peak(runner->coverage, raised.indexes[i]);
 }
 
 /* Each run is about as likely as any other to be taken, and old samples give way to new ones. */
@@ -198,4 +200,10 @@ void runner_count_sites(Runner *runner)
 	for (uint32_t i = 0; i < runner->site_count; i++)
 		runner->site_hits[i] += hits[i];
 	memset(hits, 0, runner->site_count * sizeof(*hits));
+}
+
+void runner_forget_hangs(Runner *runner)
+{
+	coverage_free(runner->hang_coverage);
+	runner->hang_coverage = coverage_new();
 }

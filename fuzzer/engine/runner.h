@@ -12,7 +12,8 @@ typedef struct {
 	GBytes *input;
 	RunOutcome outcome;
 	unsigned tier;
-	GArray *raised_peaks; /* uint16_t; unless it crashed */
+	GArray *raised_peaks; /* uint16_t; if it finished or was lost */
+	bool was_deepening;   /* if it was killed: with a deeper stack than any run before */
 	GString *output;      /* if it crashed */
 } Find;
 
@@ -60,3 +61,6 @@ RunOutcome runner_keep(Runner *runner, Input input);
 
 /* Brings `site_hits` up to date. */
 void runner_count_sites(Runner *runner);
+
+/* Lets runs that are killed count as new again. */
+void runner_forget_hangs(Runner *runner);

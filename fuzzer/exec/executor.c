@@ -12,6 +12,9 @@
 /* Processor seconds for the program to get to its first look at the input. */
 #define START_TIMEOUT 10.0
 
+/* Processor seconds that a worker's first run gets on top, for the fork and the page faults. */
+#define WORKER_START_TIME 0.01
+
 /* Seconds for the server to notice that its worker was killed. */
 #define KILL_TIMEOUT 3.0
 
@@ -237,7 +240,7 @@ static bool wait_for_answer(Executor *executor, const RunOptions *options)
 	for (;;) {
 		ControlEvent event = control_wait(executor->control, sandbox_pidfd(executor->sandbox), interval);
 		uint32_t run = executor_execution(executor)->run;
-		double now = clock_now();
+		double now = clock_now(), timeout = options->timeout + (channel->worker_runs ? 0 : WORKER_START_TIME);
 
 		if (__atomic_load_n(&channel->answered, __ATOMIC_ACQUIRE) == executor->requests)
 			return true;
@@ -245,7 +248,7 @@ static bool wait_for_answer(Executor *executor, const RunOptions *options)
 			return false;
 		if (options->deadline && now > options->deadline)
 			channel->input_count = 0;
-		if (event == CONTROL_QUIET && watchdog_look(&executor->watchdog, run, options->timeout)) {
+		if (event == CONTROL_QUIET && watchdog_look(&executor->watchdog, run, timeout)) {
 			sandbox_kill(executor->sandbox, channel->worker);
 			if (!killed_at || run != killed_run)
 				killed_at = now;

@@ -12,6 +12,9 @@
 #define LAST_RESORT_FACTOR 10
 #define LAST_RESORT_EXTRA 2.0
 
+/* Seconds. A program may wait this long, for a disk or a child, without counting as asleep. */
+#define SHORTEST_SLEEP 0.02
+
 /* About what sanitized code retires in a second. */
 #define INSTRUCTIONS_PER_SECOND 5e9
 
@@ -65,19 +68,20 @@ static bool is_out_of_memory(Watchdog *watchdog, double now)
 bool watchdog_look(Watchdog *watchdog, uint32_t run, double timeout)
 {
 	double now = clock_now(), time = watchdog_time(watchdog);
-	bool has_advanced = time > watchdog->time_at_last_look;
+	double advance = time - watchdog->time_at_last_look;
 
 	watchdog->time_at_last_look = time;
+	/* The run began since the last look; half way is the best guess. */
 	if (run != watchdog->run) {
 		watchdog->run = run;
 		watchdog->run_started = now;
-		watchdog->time_at_start = time;
+		watchdog->time_at_start = time - MIN(advance, watchdog_interval(timeout) / 1000.0) / 2;
 	}
 
 	double waited = now - watchdog->run_started;
 	if (time - watchdog->time_at_start >= timeout || waited >= timeout * LAST_RESORT_FACTOR + LAST_RESORT_EXTRA)
 		return true;
-	if (waited >= timeout && !has_advanced && !sandbox_usage(watchdog->sandbox).runnable)
+	if (waited >= MAX(timeout, SHORTEST_SLEEP) && advance <= 0 && !sandbox_usage(watchdog->sandbox).runnable)
 		return true;
 	return is_out_of_memory(watchdog, now);
 }

@@ -24,5 +24,5 @@ double watchdog_work(const Watchdog *watchdog);
 /* Milliseconds to wait between looks. */
 int watchdog_interval(double timeout);
 
-/* Whether the run with this number is past its time or memory. Its time counts from the first look at it. */
+/* Whether the run with this number is past its time or memory. */
 bool watchdog_look(Watchdog *watchdog, uint32_t run, double timeout);

@@ -18,6 +18,7 @@
 /* How much more of the time a seed gets than one that is the best at nothing. */
 #define FAVOURED_WEIGHT 8.0
 #define NEAR_WEIGHT 4.0
+#define DEEPEST_WEIGHT 32.0
 
 /* Distances are sorted into this many levels, so that a pick needs no power function for each seed. */
 #define DISTANCE_LEVELS 64
@@ -75,6 +76,15 @@ static double energy_of(const Seed *seed, const DistanceScale *scale, const Seed
 	return scale->factors[level] * (policy->uses_score ? 1 + (SCORE_FACTOR - 1) * seed->score : 1);
 }
 
+static double weight_of(const Seed *seed, Lane lane)
+{
+	double weight = seed->is_favoured || seed->is_near ? FAVOURED_WEIGHT : 1;
+
+	if (seed->is_near && lane == LANE_LEADERS)
+		weight *= NEAR_WEIGHT;
+	return seed->is_deepest && lane == LANE_NEAR ? weight * DEEPEST_WEIGHT : weight / seed->slowness;
+}
+
 static bool is_in_lane(const Seed *seed, Lane lane)
 {
 	return lane == LANE_ALL || (lane == LANE_LEADERS ? seed->leads : seed->is_near);
@@ -93,9 +103,7 @@ static size_t most_owed(const Seed *seeds, size_t count, Lane lane, const Distan
 		if (!is_in_lane(seed, lane))
 			continue;
 
-		double weight = (seed->is_favoured || seed->is_near ? FAVOURED_WEIGHT : 1) *
-				(seed->is_near && lane == LANE_LEADERS ? NEAR_WEIGHT : 1);
-		double owed = weight * energy_of(seed, scale, policy) / (seed->spent + USUAL_TURN) / seed->slowness;
+		double owed = weight_of(seed, lane) * energy_of(seed, scale, policy) / (seed->spent + USUAL_TURN);
 		if (owed >= most) {
 			most = owed;
 			best = i;

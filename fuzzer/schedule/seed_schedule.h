@@ -11,6 +11,7 @@ typedef struct {
 	double slowness;  /* how many times slower than most its mutants run; at least 1 */
 	bool leads;	  /* no seed has a better score for one of the targets */
 	bool is_near;	  /* it is the best seed for some code or value at the targets */
+	bool is_deepest;  /* it comes nearest to exhausting the stack for a target, and is slow by right */
 	bool is_favoured; /* it is the best seed for some code anywhere */
 } Seed;
 

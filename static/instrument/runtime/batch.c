@@ -81,6 +81,7 @@ void run_end(RunOutcome outcome)
 	channel->outcome = outcome;
 	channel->has_news = feedback_judge();
 	channel->lost_runs += outcome == RUN_LOST;
+	channel->worker_runs++;
 	channel->running = false;
 	if (++channel->next_input < channel->input_count && !channel->has_news && outcome <= RUN_LOST)
 		return;

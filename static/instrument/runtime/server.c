@@ -57,6 +57,7 @@ static void serve(void)
 	for (;;) {
 		batch_wait();
 		mode = run_again ? MODE_FORK : channel->mode;
+		channel->worker_runs = 0;
 		run_begin(mode);
 
 		/* No exit signal, so that the worker can be waited for even if the program ignores SIGCHLD. */
