@@ -171,6 +171,25 @@ bool folder_append(Folder *folder, const char *name, const char *text, GError **
 	return write_file(path, "ae", input_of_text(text)) || fail_to_write(path, error);
 }
 
+const char *folder_job(G_GNUC_UNUSED const Folder *folder)
+{
+	return JOB_FOLDER;
+}
+
+bool folder_job_write(Folder *folder, const char *name, Input content, GError **error)
+{
+	g_autofree char *path = g_build_filename(folder_job(folder), name, NULL);
+
+	return folder_write(folder, path, content, error);
+}
+
+bool folder_job_append(Folder *folder, const char *name, const char *text, GError **error)
+{
+	g_autofree char *path = g_build_filename(folder_job(folder), name, NULL);
+
+	return folder_append(folder, path, text, error);
+}
+
 const char *folder_shelve(Folder *folder, Shelf shelf, Input input, const char *details, GError **error)
 {
 	char *name = g_hash_table_lookup(folder->names[shelf], key_of(input));

@@ -22,6 +22,13 @@ void folder_free(Folder *folder);
 
 const char *folder_path(const Folder *folder);
 
+/* The name of this job's part of it. */
+const char *folder_job(const Folder *folder);
+
+/* `name` is relative to the job's part. */
+bool folder_job_write(Folder *folder, const char *name, Input content, GError **error);
+bool folder_job_append(Folder *folder, const char *name, const char *text, GError **error);
+
 /* `name` is relative to the folder. */
 bool folder_write(Folder *folder, const char *name, Input content, GError **error);
 bool folder_append(Folder *folder, const char *name, const char *text, GError **error);
