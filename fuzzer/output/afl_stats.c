@@ -3,11 +3,15 @@
 
 #include <inttypes.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PLOT_HEADER                                                                                     \
 	"# relative_time, cycles_done, cur_item, corpus_count, pending_total, pending_favs, map_size, " \
 	"saved_crashes, saved_hangs, max_depth, execs_per_sec, total_execs, edges_found\n"
+
+/* The row for time 0. With it even the shortest campaign has the two that afl-plot needs. */
+#define PLOT_ORIGIN "0, 0, 0, 0, 0, 0, 0.00%, 0, 0, 0, 0.00, 0, 0\n"
 
 static double own_processor_time(void)
 {
@@ -21,6 +25,15 @@ static double own_processor_time(void)
 static double coverage_percent(const Status *status)
 {
 	return 100.0 * status->edges / MAX(status->counters, 1);
+}
+
+/* When an input was last put on a shelf, or 0. */
+static double last_shelved(const Folder *folder, Shelf shelf, const char *name)
+{
+	g_autofree char *path = g_build_filename(folder_path(folder), JOB_FOLDER, name, NULL);
+	struct stat status;
+
+	return folder_count(folder, shelf) && stat(path, &status) == 0 ? (double)status.st_mtime : 0;
 }
 
 static bool save_statistics(const Status *status, Folder *folder, GError **error)
@@ -39,15 +52,18 @@ static bool save_statistics(const Status *status, Folder *folder, GError **error
 		{ "cycles_done", 0, 0 },
 		{ "cycles_wo_finds", 0, 0 },
 		{ "cur_item", 0, 0 },
-		{ "execs_done", (double)result->executions, 0 },
+		/* afl-whatsup divides by execs_done and corpus_count. */
+		{ "execs_done", (double)MAX(result->executions, 1), 0 },
 		{ "execs_per_sec", (double)result->executions / result->seconds, 2 },
-		{ "corpus_count", status->entries, 0 },
+		{ "corpus_count", MAX(status->entries, 1), 0 },
 		{ "corpus_favored", status->favoured, 0 },
 		{ "pending_favs", status->unfuzzed_favoured, 0 },
 		{ "pending_total", status->unfuzzed, 0 },
 		{ "saved_crashes", folder_count(folder, SHELF_CRASHES), 0 },
 		{ "saved_hangs", folder_count(folder, SHELF_HANGS), 0 },
-		{ "last_find", started + status->last_find, 0 },
+		{ "last_find", status->last_find ? started + status->last_find : 0, 0 },
+		{ "last_crash", last_shelved(folder, SHELF_CRASHES, "crashes"), 0 },
+		{ "last_hang", last_shelved(folder, SHELF_HANGS, "hangs"), 0 },
 		{ "exec_timeout", status->timeout * 1000, 0 },
 		{ "edges_found", status->edges, 0 },
 		{ "total_edges", status->counters, 0 },
@@ -75,12 +91,12 @@ static bool save_statistics(const Status *status, Folder *folder, GError **error
 bool status_save(const Status *status, Folder *folder, GError **error)
 {
 	g_autofree char *plot = g_build_filename(folder_path(folder), JOB_FOLDER, "plot_data", NULL);
-	g_autofree char *row =
-		g_strdup_printf("%s%.0f, 0, 0, %u, %u, %u, %.2f%%, %u, %u, 0, %.2f, %" PRIu64 ", %u\n",
-				g_file_test(plot, G_FILE_TEST_EXISTS) ? "" : PLOT_HEADER, status->result->seconds,
-				status->entries, status->unfuzzed, status->unfuzzed_favoured, coverage_percent(status),
-				folder_count(folder, SHELF_CRASHES), folder_count(folder, SHELF_HANGS),
-				status->runs_per_second, status->result->executions, status->edges);
+	g_autofree char *row = g_strdup_printf("%s%.0f, 0, 0, %u, %u, %u, %.2f%%, %u, %u, 0, %.2f, %" PRIu64 ", %u\n",
+					       g_file_test(plot, G_FILE_TEST_EXISTS) ? "" : PLOT_HEADER PLOT_ORIGIN,
+					       status->result->seconds, status->entries, status->unfuzzed,
+					       status->unfuzzed_favoured, coverage_percent(status),
+					       folder_count(folder, SHELF_CRASHES), folder_count(folder, SHELF_HANGS),
+					       status->runs_per_second, status->result->executions, status->edges);
 
 	return save_statistics(status, folder, error) && folder_append(folder, JOB_FOLDER "/plot_data", row, error);
 }
