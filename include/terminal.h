@@ -4,7 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define TERMINAL_ERASE "\r\033[J"
+/* From the second column, since tmux takes erasing from the first for a cleared screen, and keeps a copy of it. */
+#define TERMINAL_ERASE "\r \033[J\r"
 
 /* Whether it is a terminal that can redraw, with ebfuzz in its foreground. */
 bool terminal_is_live(void);

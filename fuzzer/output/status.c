@@ -122,15 +122,15 @@ static unsigned place_width(const Screen *screen, const GArray *ladder)
 	return MIN(widest, screen->columns > 2 * others ? screen->columns - others : screen->columns / 2);
 }
 
-/* If it has more than `room` rungs, those around the last that was reached. */
+/* If it has more than `room` rungs, those around the first that no run has reached. */
 static void put_ladder(Screen *screen, const GArray *ladder, unsigned room, uint64_t all_runs)
 {
 	const Rung *rungs = (const Rung *)ladder->data;
-	unsigned shown = ladder->len <= room ? ladder->len : room - 1, frontier = ladder->len;
+	unsigned shown = ladder->len <= room ? ladder->len : room - 1, frontier = 0;
 	unsigned width = place_width(screen, ladder);
 
-	while (frontier && !rungs[frontier - 1].is_reached)
-		frontier--;
+	while (frontier < ladder->len && (rungs[frontier].is_reached || !rungs[frontier].is_built))
+		frontier++;
 
 	unsigned first = MIN(frontier - MIN(frontier, (shown + 1) / 2), ladder->len - shown);
 	for (unsigned i = first; i < first + shown; i++)

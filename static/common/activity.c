@@ -2,6 +2,7 @@
 
 #include "terminal.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 /* Microseconds between lines, and before the first: a step that is over sooner is not worth a word. */
@@ -61,10 +62,14 @@ static gpointer tick(gpointer data)
 Activity *activity_new(const char *what)
 {
 	Activity *activity = g_new(Activity, 1);
+	sigset_t all, before;
 
 	*activity = (Activity){ .what = what, .stop = g_async_queue_new() };
-	/* Where no thread can be had, the step only goes unshown. */
+	/* Signals are for the step's own thread. Where no other can be had, the step only goes unshown. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
 	activity->thread = g_thread_try_new("activity", tick, activity, NULL);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return activity;
 }
 

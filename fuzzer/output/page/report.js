@@ -166,7 +166,14 @@ function hexDump(bytes) {
 
 function asText(bytes) {
 	const escape = c => `\\x${c.charCodeAt(0).toString(16).padStart(2, "0")}`;
-	return html("pre", { class: "dump command text" }, bytes.replace(/[^ -~\n\t]/g, escape));
+	return html("pre", { class: "dump text" }, bytes.replace(/[^ -~\n\t]/g, escape));
+}
+
+// The text beside a reproducer has its command as the first indented paragraph, and the report after that.
+function account(text) {
+	const [, command, report] = /\n\n {4}(\S[^]*?)\n\n([^]*)/.exec(text) ?? [text, "", text];
+	return [command && [html("h3", {}, "Command"), html("pre", { class: "command" }, command)],
+		report.trim() && [html("h3", {}, "Report"), html("pre", { class: "dump" }, report)]];
 }
 
 function reproducer(name) {
@@ -179,8 +186,7 @@ function reproducer(name) {
 			bytes.length === input.size && html("a", download, "Save")),
 		shown.length < input.size && html("p", {}, faint(`The first ${counted(shown.length, "byte")} are shown.`)),
 		shown && [hexDump(shown), html("h3", {}, "As text"), asText(shown)],
-		input.account && [html("h3", {}, "Command and report"),
-			html("pre", { class: "dump account" }, input.account)]];
+		input.account && account(input.account)];
 }
 
 function card(target) {
