@@ -49,25 +49,12 @@ static struct tracker_execution *current_execution(void)
 	return bpf_map_lookup_elem(&executions, &key);
 }
 
-static struct tracker_stack *stack_of(const struct hit *hit, __u32 state)
-{
-	struct tracker_stack *stack = &hit->task->stacks[state];
-	__u32 run = hit->execution->run;
-
-	if (run == 0)
-		return &origins[state];
-	if (stack->run != run && !hit->task->is_thread) {
-		*stack = origins[state];
-		stack->run = run;
-	}
-	return stack;
-}
-
 static long apply_event(__u32 index, struct hit *hit)
 {
 	__u32 number = (hit->first_event + index) % TRACKER_EVENTS;
 	struct tracker_event event = tables.events[number];
-	struct tracker_stack *stack = stack_of(hit, event.state % TRACKER_STATES);
+	__u32 state = event.state % TRACKER_STATES;
+	struct tracker_stack *stack = tracker_stack_for_run(&hit->task->stacks[state], &origins[state], hit->execution->run, hit->task->is_thread);
 
 	if (tracker_apply(&tables.plan, hit->execution, stack, event, hit->frame) && !hit->execution->ended_by)
 		hit->execution->ended_by = number + 1;

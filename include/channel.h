@@ -18,6 +18,7 @@
 #define CHANNEL_MAX_COUNTERS (1U << 23)
 #define CHANNEL_MAX_SITES (1U << 18)
 #define CHANNEL_PEAKS 2048U
+#define CHANNEL_MAX_PROBES TRACKER_EVENTS
 #define CHANNEL_MAX_INPUTS 256U
 #define CHANNEL_INPUT_BYTES (1U << 26)
 #define CHANNEL_MAX_COMPARES 16384U
@@ -99,13 +100,18 @@ typedef struct {
 } InputSlice;
 
 typedef struct {
+	uint32_t first_event, event_count;
+	uint32_t counter; /* 1 + the node's, whose place the probe's call has taken; or 0 */
+} HostedProbe;
+
+typedef struct {
 	uint64_t entries[ENTRY_COUNT];
 
 	/* Set by ebfuzz before the program starts. */
 	uint32_t counter_count; /* a multiple of CHANNEL_VECTOR */
 	uint32_t site_count;	/* the first counters are the targets' sites, */
 	uint32_t goal_count;	/* and the first of those are goals */
-	bool is_harness, reads_stdin, checks_leaks, has_avx2;
+	bool hosts_tracker, is_harness, reads_stdin, checks_leaks, has_avx2;
 
 	/* Set by ebfuzz for a batch. */
 	bool ends_lost_runs, logs_compares;
@@ -131,6 +137,12 @@ typedef struct {
 	uint8_t compare_filter[1 << 16];
 	Compare compares[CHANNEL_MAX_COMPARES];
 	uint32_t site_hits[CHANNEL_MAX_SITES]; /* runs since ebfuzz last cleared them */
+
+	/* With `hosts_tracker`, what is otherwise in BPF maps. Probe i calls entry i. */
+	struct tracker_execution execution;
+	struct tracker_tables tables;
+	HostedProbe probes[CHANNEL_MAX_PROBES];
+	uint64_t probe_entries[CHANNEL_MAX_PROBES];
 
 	_Alignas(4096) Feedback run;
 	/* The highest peaks, and for each counter a bit for each bucket that it has been in. Kept by ebfuzz. */

@@ -19,6 +19,12 @@ void patch_counter(Patch *patch, NodeId node, uint32_t address);
 void patch_probe(Patch *patch, NodeId node);
 
 /*
+ * Makes the node call the function whose address is stored at `entry`, in place of its counter. That function must keep
+ * every register but the flags. The four bytes before its return address are `entry`.
+ */
+void patch_call(Patch *patch, NodeId node, uint32_t entry);
+
+/*
  * Makes the hook call the function whose address is stored at `entry`, which is below 2 GiB. That function is entered
  * clear of the red zone, must keep every register but the flags, and finds above its return address, 8 bytes each:
  * `tag` (below 2^31), the first operand, the second, and for HOOK_BYTES the length.

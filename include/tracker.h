@@ -72,6 +72,18 @@ static inline struct tracker_frame tracker_frame_at(__u64 pointer, __u64 saved_p
 	return (struct tracker_frame){ pointer / 8, saved_pointer / 8 };
 }
 
+/* Before the snapshot, events build the `origin`. The first thread's stack starts from that in each run. */
+static inline struct tracker_stack *tracker_stack_for_run(struct tracker_stack *own, struct tracker_stack *origin, __u32 run, bool is_thread)
+{
+	if (run == 0)
+		return origin;
+	if (own->run != run && !is_thread) {
+		*own = *origin;
+		own->run = run;
+	}
+	return own;
+}
+
 static inline void tracker_leave(struct tracker_stack *stack, __u32 frame)
 {
 	__u32 depth = stack->depth;
@@ -137,7 +149,7 @@ static inline bool tracker_apply(const struct tracker_plan *plan, struct tracker
 	return plan->must_lose && (execution->lost & plan->must_lose) == plan->must_lose;
 }
 
-/* What the loader and the kernel programs share. */
+/* What ebfuzz shares with the code that runs the state machine. */
 struct tracker_tables {
 	struct tracker_plan plan;
 	struct tracker_event events[TRACKER_EVENTS];

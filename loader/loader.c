@@ -23,14 +23,18 @@ static int print_libbpf(enum libbpf_print_level level, const char *format, va_li
 
 static bool fail_to_load(GError **error)
 {
-	if (errno == EPERM || (errno == EACCES && geteuid() != 0))
-		return fail(error, "no permission to load BPF programs; %s",
-			    geteuid() ? "run ebfuzz with sudo" : "in a container, start it with --privileged");
 	return fail(
 		error,
 		"the kernel refused ebfuzz's BPF programs (%s); they need Linux 5.17 or later with BTF and uprobes. "
 		"Set EBFUZZ_DEBUG=1 to see libbpf's account",
 		g_strerror(errno));
+}
+
+bool loader_is_allowed(void)
+{
+	int program = uprobes_load_empty(0);
+
+	return program >= 0 && close(program) == 0 && access("/sys/kernel/btf/vmlinux", R_OK) == 0;
 }
 
 Loader *loader_new(GError **error)

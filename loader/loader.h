@@ -8,6 +8,9 @@
 
 typedef struct Loader Loader;
 
+/* Whether this process may load tracing programs, on a kernel that describes its types. */
+bool loader_is_allowed(void);
+
 Loader *loader_new(GError **error);
 void loader_free(Loader *loader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_free)

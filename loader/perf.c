@@ -18,7 +18,13 @@ static int open_event(struct perf_event_attr event, pid_t pid, int cpu)
 
 int perf_open_task_clock(pid_t pid)
 {
-	struct perf_event_attr event = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .inherit = 1 };
+	/* The clock runs in the kernel all the same, and this way an ordinary user may open it. */
+	struct perf_event_attr event = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_TASK_CLOCK,
+		.inherit = 1,
+		.exclude_kernel = 1,
+	};
 
 	return open_event(event, pid, -1);
 }
@@ -46,6 +52,13 @@ int perf_open_page_faults(pid_t pid)
 	};
 
 	return open_event(event, pid, -1);
+}
+
+bool perf_has_page_faults(void)
+{
+	int event = perf_open_page_faults(0);
+
+	return event >= 0 && close(event) == 0;
 }
 
 int perf_open_uprobe(const char *path, uint64_t offset)

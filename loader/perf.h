@@ -1,6 +1,7 @@
 /* perf events. Each function that opens one returns its descriptor, or -1 with errno set. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -12,6 +13,8 @@ int perf_open_instructions(pid_t pid);
 
 /* A sample with the address of each page fault of one thread, those in system calls included. */
 int perf_open_page_faults(pid_t pid);
+
+bool perf_has_page_faults(void);
 
 int perf_open_uprobe(const char *path, uint64_t offset);
 

@@ -42,13 +42,18 @@ static int create_multi_link(int program, const char *path, const uint64_t *offs
 	return (int)syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request));
 }
 
+int uprobes_load_empty(int attach_type)
+{
+	const struct bpf_insn return_zero[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K }, { .code = BPF_JMP | BPF_EXIT } };
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = (enum bpf_attach_type)attach_type);
+
+	return bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", return_zero, G_N_ELEMENTS(return_zero), &options);
+}
+
 /* A kernel that knows the link type gets as far as objecting that / is not a file. */
 static bool kernel_has_multi(void)
 {
-	const struct bpf_insn return_zero[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
-						{ .code = BPF_JMP | BPF_EXIT } };
-	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = (enum bpf_attach_type)ATTACH_UPROBE_MULTI);
-	int program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", return_zero, 2, &options);
+	int program = uprobes_load_empty(ATTACH_UPROBE_MULTI);
 	const uint64_t zero = 0;
 
 	if (program < 0)

@@ -7,6 +7,9 @@
 
 typedef struct Uprobes Uprobes;
 
+/* A uprobe program that does nothing, to try the kernel with. Its descriptor, or a negative number. */
+int uprobes_load_empty(int attach_type);
+
 /* Call before the program is loaded. */
 Uprobes *uprobes_new(struct bpf_program *program);
 void uprobes_free(Uprobes *uprobes);

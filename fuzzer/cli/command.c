@@ -1,5 +1,7 @@
 #include "command.h"
 
+#include "fuzzer/exec/privileges.h"
+
 #include <stdio.h>
 
 void print_json(json_t *value)
@@ -12,7 +14,13 @@ void print_json(json_t *value)
 Aim *aim_to_run(const Arguments *arguments, GError **error)
 {
 	Config *config = config_load(arguments->operands[0], arguments->settings, error);
-	g_autoptr(Aim) aim = config ? aim_new(config, error) : NULL;
+	
+	if (!config || !privileges_settle(config, error)) {
+		g_clear_pointer(&config, config_free);
+		return NULL;
+	}
+
+	g_autoptr(Aim) aim = aim_new(config, error);
 
 	if (aim && !aim->targets->len) {
 		fail(error,

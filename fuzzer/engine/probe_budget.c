@@ -2,8 +2,9 @@
 #include "fuzzer/exec/clock.h"
 #include "rig.h"
 
-/* Seconds for one hit of a uprobe on a NOP, with the tracker's program. */
-#define PROBE_COST 1e-6
+/* Seconds for one hit of a uprobe on a NOP, with the tracker's program; and for a call to the runtime's tracker. */
+#define UPROBE_COST 1e-6
+#define HOSTED_PROBE_COST 5e-8
 
 /* The share of the time that probes are planned to take, and the share at which the hottest are dropped. */
 #define PROBE_SHARE 0.03
@@ -15,6 +16,11 @@
 
 /* Seconds. A persistent harness that is ended early needs a new process, which pays only for runs longer than this. */
 #define WORKER_START_COST 2e-3
+
+static double probe_cost(const Rig *rig)
+{
+	return rig->aim->config->campaign.tracker == TRACKER_PROCESS ? HOSTED_PROBE_COST : UPROBE_COST;
+}
 
 /* Makes the probes that are known to be hot too dear for any budget. */
 static void price_out_hot(const Rig *rig, const Tracking *tracking, uint32_t *hits)
@@ -31,7 +37,7 @@ bool rig_choose_probes(Rig *rig, const Input *samples, size_t count, GError **er
 {
 	uint32_t *hits = executor_tables(observer_executor(rig->observer))->hits;
 	bool with_dead_ends = rig->runner->options.mode != MODE_LOOP || rig->run_time > WORKER_START_COST;
-	double budget = (double)count * rig->run_time * PROBE_SHARE / PROBE_COST;
+	double budget = (double)count * rig->run_time * PROBE_SHARE / probe_cost(rig);
 
 	memset(hits, 0, rig->tracking->events->len * sizeof(*hits));
 	for (size_t i = 0; i < count && rig->tracking->events->len; i++)
@@ -67,7 +73,7 @@ bool rig_keep_probe_budget(Rig *rig, GError **error)
 		return true;
 
 	uint64_t hits = rig_probe_hits(rig);
-	bool is_over = (double)(hits - rig->last_audit.hits) * PROBE_COST > elapsed * PROBE_LIMIT;
+	bool is_over = (double)(hits - rig->last_audit.hits) * probe_cost(rig) > elapsed * PROBE_LIMIT;
 	rig->last_audit.time = now;
 	rig->last_audit.hits = hits;
 	return !is_over || rig_set_fast_tracking(rig, without_hottest(rig), error);

@@ -1,6 +1,7 @@
 #include "rig.h"
 
 #include "focus.h"
+#include "loader/perf.h"
 
 /* The full copy is this much slower than the fast one, at most. */
 #define OBSERVER_SLOWDOWN 5
@@ -21,6 +22,11 @@ Rig *rig_new(const Aim *aim, const Launch *launch, GError **error)
 	/* A leak check starts a thread, and could not tell which run of a loop had leaked. */
 	rig->may_rewind = aim->config->campaign.executor != EXECUTOR_FORK && !launch_hunts(launch, FAULT_LEAK);
 	rig->may_loop = rig->may_rewind && aim->config->campaign.executor == EXECUTOR_AUTO && launch->is_harness;
+	if (rig->may_rewind && !perf_has_page_faults()) {
+		rig->may_rewind = false;
+		if (aim->config->campaign.executor == EXECUTOR_REWIND || aim->config->campaign.tracker == TRACKER_EBPF)
+			note("not rewinding, since perf events for page faults are not allowed or not there");
+	}
 	if (!aim->config->techniques.state_feedback) {
 		g_array_set_size(rig->peak_hooks, 0);
 		rig->layout->goal_count = 0;

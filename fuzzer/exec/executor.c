@@ -29,7 +29,7 @@
 struct Executor {
 	const Launch *launch;
 	Instrumentation instrumentation;
-	Loader *loader;
+	Loader *loader; /* NULL if the runtime hosts the tracker */
 	Channel *channel;
 	int channel_fd, control;
 	Sandbox *sandbox;
@@ -71,8 +71,9 @@ Executor *executor_new(const Launch *launch, GError **error)
 
 	executor->launch = launch;
 	executor->control = executor->channel_fd = -1;
-	executor->loader = loader_new(error);
-	return executor->loader && map_channel(executor, error) ? g_steal_pointer(&executor) : NULL;
+	if (launch->config->campaign.tracker != TRACKER_PROCESS && !(executor->loader = loader_new(error)))
+		return NULL;
+	return map_channel(executor, error) ? g_steal_pointer(&executor) : NULL;
 }
 
 static void stop(Executor *executor)
@@ -104,6 +105,8 @@ static void reset_channel(Executor *executor)
 	channel->counter_count = (instrumentation->counter_count + CHANNEL_VECTOR - 1) & -CHANNEL_VECTOR;
 	channel->site_count = instrumentation->site_count;
 	channel->goal_count = instrumentation->goal_count;
+	channel->hosts_tracker = !executor->loader;
+	channel->execution = (struct tracker_execution){ 0 };
 	channel->is_harness = executor->launch->is_harness;
 	channel->reads_stdin = executor->launch->reads_stdin;
 	channel->checks_leaks = launch_hunts(executor->launch, FAULT_LEAK);
@@ -147,20 +150,20 @@ static bool wait_for_snapshot(Executor *executor, GError **error)
 
 static bool start(Executor *executor, GError **error)
 {
-	RuntimeDescriptors runtime = { executor->channel_fd, loader_execution_fd(executor->loader), -1 };
+	RuntimeDescriptors runtime = { executor->channel_fd, -1, executor->loader ? loader_execution_fd(executor->loader) : -1 };
 
 	stop(executor);
 	reset_channel(executor);
 	executor->sandbox = sandbox_new(executor->launch, error);
 	if (!executor->sandbox ||
 	    !instrumentation_apply(&executor->instrumentation, sandbox_copies_folder(executor->sandbox),
-				   executor->loader, error) ||
+				   executor->loader, executor->channel, error) ||
 	    !control_open(&executor->control, &runtime.control, error))
 		return false;
 
 	bool prepared = sandbox_prepare(executor->sandbox, &runtime, error);
 	close(runtime.control);
-	if (!prepared || !loader_enrol(executor->loader, sandbox_pidfd(executor->sandbox), error))
+	if (!prepared || (executor->loader && !loader_enrol(executor->loader, sandbox_pidfd(executor->sandbox), error)))
 		return false;
 	watchdog_start(&executor->watchdog, executor->sandbox, executor->launch->config->program.memory);
 	return sandbox_release(executor->sandbox, error) && wait_for_snapshot(executor, error);
@@ -179,12 +182,12 @@ Channel *executor_channel(const Executor *executor)
 
 const struct tracker_execution *executor_execution(const Executor *executor)
 {
-	return loader_execution(executor->loader);
+	return executor->loader ? loader_execution(executor->loader) : &executor->channel->execution;
 }
 
 struct tracker_tables *executor_tables(const Executor *executor)
 {
-	return loader_tables(executor->loader);
+	return executor->loader ? loader_tables(executor->loader) : &executor->channel->tables;
 }
 
 unsigned executor_pending(const Executor *executor)

@@ -74,8 +74,10 @@ static void reset_signals(void)
 /* glibc's wrappers would wait for the threads of the process that this one was cloned from. */
 static bool become(User user)
 {
-	return syscall(SYS_setgroups, 0, NULL) == 0 && syscall(SYS_setresgid, user.gid, user.gid, user.gid) == 0 &&
-	       syscall(SYS_setresuid, user.uid, user.uid, user.uid) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
+	if (geteuid() != user.uid && (syscall(SYS_setgroups, 0, NULL) != 0 || syscall(SYS_setresgid, user.gid, user.gid, user.gid) != 0 ||
+	    syscall(SYS_setresuid, user.uid, user.uid, user.uid) != 0))
+		return false;
+	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
 }
 
 static G_GNUC_NORETURN void start_program(const InitPlan *plan)

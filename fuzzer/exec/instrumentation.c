@@ -5,7 +5,23 @@
 
 #include <sys/stat.h>
 
-static bool write_copies(const Instrumentation *instrumentation, const char *folder, GError **error)
+static void host_probes(const Instrumentation *instrumentation, Patch *patch, Channel *channel)
+{
+	const GArray *probes = instrumentation->tracking->probes;
+	g_autofree uint32_t *counters = g_new0(uint32_t, instrumentation->graph->node_count);
+
+	for (uint32_t i = 0; i < instrumentation->counter_count; i++)
+		counters[instrumentation->counted[i]] = i + 1;
+	for (unsigned i = 0; i < probes->len; i++) {
+		NodeProbe probe = g_array_index(probes, NodeProbe, i);
+
+		channel->probes[i] = (HostedProbe){ probe.first_event, probe.event_count, counters[probe.node] };
+		patch_call(patch, probe.node, CHANNEL_ADDRESS + offsetof(Channel, probe_entries) + i * sizeof(uint64_t));
+	}
+}
+
+/* `host` is the channel if the runtime hosts the tracker, else NULL. */
+static bool write_copies(const Instrumentation *instrumentation, const char *folder, Channel *host, GError **error)
 {
 	g_autoptr(Patch) patch = patch_new(instrumentation->graph, folder, error);
 	const GArray *probes = instrumentation->tracking->probes;
@@ -21,7 +37,9 @@ static bool write_copies(const Instrumentation *instrumentation, const char *fol
 		patch_hook(patch, hook.hook,
 			   CHANNEL_ADDRESS + offsetof(Channel, entries) + hook.entry * sizeof(uint64_t), hook.tag);
 	}
-	for (unsigned i = 0; i < probes->len; i++)
+	if (host)
+		host_probes(instrumentation, patch, host);
+	for (unsigned i = 0; !host && i < probes->len; i++)
 		patch_probe(patch, g_array_index(probes, NodeProbe, i).node);
 	return true;
 }
@@ -47,13 +65,13 @@ static bool attach_module(const Instrumentation *instrumentation, uint32_t modul
 	if (chmod(path, 0755) != 0)
 		return fail_errno(error, "cannot make the copy of %s executable",
 				  graph_string(graph, graph->modules[module].path));
-	return loader_attach(loader, path, (const Probe *)probes->data, probes->len, error);
+	return !loader || loader_attach(loader, path, (const Probe *)probes->data, probes->len, error);
 }
 
-bool instrumentation_apply(const Instrumentation *instrumentation, const char *folder, Loader *loader, GError **error)
+bool instrumentation_apply(const Instrumentation *instrumentation, const char *folder, Loader *loader, Channel *channel, GError **error)
 {
 	const Tracking *tracking = instrumentation->tracking;
-	struct tracker_tables *tables = loader_tables(loader);
+	struct tracker_tables *tables = loader ? loader_tables(loader) : &channel->tables;
 
 	if (instrumentation->counter_count > CHANNEL_MAX_COUNTERS || instrumentation->site_count > CHANNEL_MAX_SITES)
 		return fail(error,
@@ -62,13 +80,15 @@ bool instrumentation_apply(const Instrumentation *instrumentation, const char *f
 			    instrumentation->counter_count, instrumentation->site_count, CHANNEL_MAX_COUNTERS,
 			    CHANNEL_MAX_SITES);
 
-	loader_reset(loader);
+	if (loader)
+		loader_reset(loader);
+	memset(tables->hits, 0, tracking->events->len * sizeof(*tables->hits));
 	tables->plan = tracking->plan;
 	for (unsigned i = 0; i < tracking->events->len; i++)
 		tables->events[i] = g_array_index(tracking->events, struct tracker_event, i);
 
 	user_file_rights_raise();
-	bool applied = write_copies(instrumentation, folder, error);
+	bool applied = write_copies(instrumentation, folder, loader ? NULL : channel, error);
 	for (uint32_t i = 0; applied && i < instrumentation->graph->module_count; i++)
 		applied = attach_module(instrumentation, i, folder, loader, error);
 	user_file_rights_drop();

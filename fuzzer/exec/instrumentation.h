@@ -20,5 +20,8 @@ typedef struct {
 	const Tracking *tracking;
 } Instrumentation;
 
-/* Writes the patched copies into `folder`, and attaches the tracker to them in place of whatever it was attached to. */
-bool instrumentation_apply(const Instrumentation *instrumentation, const char *folder, Loader *loader, GError **error);
+/*
+ * Writes the patched copies into `folder`, and attaches the tracker to them in place of whatever it was attached to.
+ * With no `loader`, the tracker is set up in the channel for the runtime to host.
+ */
+bool instrumentation_apply(const Instrumentation *instrumentation, const char *folder, Loader *loader, Channel *channel, GError **error);

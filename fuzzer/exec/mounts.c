@@ -65,7 +65,7 @@ static void add_overlay(Mounts *mounts, const char *folder, const char *path, de
 		.path = g_strdup(path),
 		.upper = g_strdup_printf("%s/" PRIVATE_FOLDER "/upper%u", folder, number),
 		.options = g_strdup_printf("lowerdir=/proc/self/fd/%u,upperdir=" CHANNEL_FOLDER "/" PRIVATE_FOLDER
-					   "/upper%u,workdir=" CHANNEL_FOLDER "/" PRIVATE_FOLDER "/work%u",
+					   "/upper%u,workdir=" CHANNEL_FOLDER "/" PRIVATE_FOLDER "/work%u,userxattr",
 					   FIRST_LOWER_FD + number, number, number),
 		.device = device,
 	};

@@ -184,7 +184,8 @@ static void plan_descriptors(InitPlan *plan, const Sandbox *sandbox, const Runti
 	if (!runtime)
 		return;
 	redirect(plan, runtime->channel, FD_CHANNEL);
-	redirect(plan, runtime->execution, FD_EXECUTION);
+	if (runtime->execution >= 0)
+		redirect(plan, runtime->execution, FD_EXECUTION);
 	redirect(plan, runtime->control, FD_CONTROL);
 	redirect(plan, sandbox->input, FD_INPUT);
 }

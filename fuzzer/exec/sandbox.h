@@ -24,7 +24,8 @@ int sandbox_watch_input(const Sandbox *sandbox);
 
 /* What the runtime needs to serve ebfuzz. */
 typedef struct {
-	int channel, execution, control;
+	int channel, control;
+	int execution; /* or -1 */
 } RuntimeDescriptors;
 
 /* Starts the sandbox's init, which waits. With `runtime` the patched copies will run; with NULL, the user's own files.

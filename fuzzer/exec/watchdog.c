@@ -15,6 +15,9 @@
 /* Seconds. A program may wait this long, for a disk or a child, without counting as asleep. */
 #define SHORTEST_SLEEP 0.02
 
+/* Seconds, where there is no perf: the clock also runs while other processes do. */
+#define SHORTEST_UNMETERED_TIMEOUT 0.05
+
 /* About what sanitized code retires in a second. */
 #define INSTRUCTIONS_PER_SECOND 5e9
 
@@ -70,6 +73,8 @@ bool watchdog_look(Watchdog *watchdog, uint32_t run, double timeout)
 	double now = clock_now(), time = watchdog_time(watchdog);
 	double advance = time - watchdog->time_at_last_look;
 
+	if (watchdog->task_clock < 0)
+		timeout = MAX(timeout, SHORTEST_UNMETERED_TIMEOUT);
 	watchdog->time_at_last_look = time;
 	/* The run began since the last look; half way is the best guess. */
 	if (run != watchdog->run) {

@@ -122,6 +122,14 @@ void patch_probe(Patch *patch, NodeId node)
 	}
 }
 
+void patch_call(Patch *patch, NodeId node, uint32_t entry)
+{
+	static const uint8_t nop_and_call_absolute[] = { OPCODE_NOP, 0xff, 0x14, 0x25 };
+
+	SPAN_FOR_EACH(i, patch->graph->nodes[node].slots)
+		put_word(mempcpy(node_slot(patch, i), nop_and_call_absolute, sizeof(nop_and_call_absolute)), entry);
+}
+
 void patch_hook(Patch *patch, HookId hook, uint32_t entry, uint32_t tag)
 {
 	static const uint8_t idle_hook[] = { HOOK_SLOT_BYTES }, idle_call[] = { STUB_CALL_BYTES };

@@ -90,6 +90,7 @@ function \name\()_entry
 	hook peak_compare
 	hook peak_value
 	hook peak_depth
+	hook on_probe
 
 	.bss
 	.balign 64

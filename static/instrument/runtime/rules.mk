@@ -11,8 +11,8 @@ $(B)/static/instrument/runtime/%.o: static/instrument/runtime/%.S
 	@mkdir -p $(@D)
 	$(CLANG) -c $< -o $@
 
-# Hooks interrupt the program between any two instructions, and save only the general registers.
-$(B)/static/instrument/runtime/hooks.o: RUNTIME_CFLAGS += -mgeneral-regs-only
+# Hooks and probes interrupt the program between any two instructions, and save only the general registers.
+$(addprefix $(B)/static/instrument/runtime/,hooks.o probes.o): RUNTIME_CFLAGS += -mgeneral-regs-only
 
 $(B)/ebfuzz-runtime.so: $(RUNTIME_OBJECTS)
 	$(CLANG) -shared -Wl,-z,initfirst,-z,now,-z,noexecstack,--strip-debug $^ -o $@

@@ -104,6 +104,11 @@ int descriptor_hide(long descriptor);
 void hooks_install(void);
 void hooks_begin_run(void);
 
+/* probes.c */
+
+void probes_install(void);
+void probes_watch_forks(void);
+
 /* crash.c */
 
 /* Arranges that a crash prints a report, and sets `reported` if this process is `served`. */

@@ -38,9 +38,11 @@ __attribute__((constructor)) static void map_channel(void)
 		process_exit(EXIT_FAILURE);
 	}
 	hooks_install();
+	if (!served || channel->hosts_tracker)
+		probes_install();
 	if (!served)
 		return;
-	batch_attach((void *)SYS(mmap, NULL, PAGE, access, MAP_SHARED, FD_EXECUTION));
+	batch_attach(channel->hosts_tracker ? &channel->execution : (void *)SYS(mmap, NULL, PAGE, access, MAP_SHARED, FD_EXECUTION));
 	SYS(close_range, FD_CHANNEL, FD_EXECUTION);
 	SYS(fcntl, FD_CONTROL, F_SETFD, FD_CLOEXEC);
 	SYS(fcntl, FD_INPUT, F_SETFD, FD_CLOEXEC);
@@ -70,6 +72,8 @@ int __libc_start_main(Main *main, int argc, char **argv, void *init, void *fini,
 
 	program_main = main;
 	crashes_catch(served);
+	if (channel->hosts_tracker)
+		probes_watch_forks();
 	return start(served && !channel->is_harness ? main_with_snapshot : main, argc, argv, init, fini, loader_fini,
 		     stack_end);
 }
