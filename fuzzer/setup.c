@@ -63,7 +63,7 @@ static bool make_parts(Campaign *campaign, GError **error)
 	const Aim *aim = campaign->aim;
 	const Config *config = campaign->config;
 
-	campaign->result = result_new(aim->graph, aim->targets);
+	campaign->result = result_new(aim);
 	campaign->history = history_new(aim->targets->len);
 	campaign->listing = listing_new(config->program.source);
 	campaign->corpus = corpus_new(aim->graph);

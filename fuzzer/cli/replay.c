@@ -46,7 +46,7 @@ static bool start(Replay *replay, GError **error)
 		if (target_sites(aim->targets->pdata[i]))
 			g_ptr_array_add(built, aim->targets->pdata[i]);
 	replay->tracking = tracking_new(aim->graph, built, aim->config->techniques.early_termination, NULL);
-	replay->result = result_new(aim->graph, aim->targets);
+	replay->result = result_new(aim);
 	replay->result->executor = run_mode_name(mode);
 	replay->wanted = memset(g_new(bool, aim->targets->len), true, aim->targets->len);
 	replay->covered = g_new0(bool, aim->graph->node_count);

@@ -1,6 +1,7 @@
 /* What a campaign or a replay found out, and the files that say so. */
 #pragma once
 
+#include "fuzzer/cli/aim.h"
 #include "fuzzer/exec/progress.h"
 
 /* Of result.json, and with it of the output folder. */
@@ -54,13 +55,13 @@ typedef struct {
 	const Graph *graph;
 	double seconds, setup_seconds;
 	uint64_t executions, terminated_early;
-	const char *executor;
+	const char *executor, *tracker;
 	TargetResult *targets; /* in the order of the targets */
 	size_t target_count;
 	GPtrArray *other_crashes;
 } Result;
 
-Result *result_new(const Graph *graph, const GPtrArray *targets);
+Result *result_new(const Aim *aim);
 void result_free(Result *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
 

@@ -57,6 +57,6 @@ json_t *result_to_json(const Result *result)
 	return json_pack("{si sf sf sI sI ss ss sI so so}", "format", RESULT_FORMAT, "seconds", result->seconds,
 			 "setup_seconds", result->setup_seconds, "executions", (json_int_t)result->executions,
 			 "terminated_early", (json_int_t)result->terminated_early, "executor", result->executor,
-			 "tracker", "ebpf", "other_crashes", (json_int_t)result->other_crashes->len, "targets", targets,
-			 "crash_groups", crashes);
+			 "tracker", result->tracker, "other_crashes", (json_int_t)result->other_crashes->len, "targets",
+			 targets, "crash_groups", crashes);
 }

@@ -20,6 +20,8 @@ static const char *const compile_options[] = {
 	/* The tracker reads the frame pointer at slots, so it must be set up before the first of them. */
 	"-fno-omit-frame-pointer",
 	"-mno-omit-leaf-frame-pointer",
+	/* Without BPF a probe is a call, whose return address would land in it. */
+	"-mno-red-zone",
 	"-mllvm",
 	"-enable-shrink-wrap=false",
 	"-fno-optimize-sibling-calls",
