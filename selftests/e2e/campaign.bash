@@ -58,3 +58,22 @@ expect() {
 expect_outcomes() {
 	expect replay.json '.runs[].outcome' "$*"
 }
+
+# build_faults SANITIZER WORD...: run/faults.c, with the faults that these words trigger.
+build_faults() {
+	build run/faults.c -w ${1:+"-fsanitize=$1"} "-DFAULTS=$(printf 'ON(%s);' "${@:2}")"
+}
+
+# The first target's minimised input.
+reproducer() {
+	echo "out/$(jq -r '.targets[0].input' out/result.json)"
+}
+
+# wait_until COMMAND...: fails if it has not succeeded within half a minute.
+wait_until() {
+	for _ in {1..600}; do
+		"$@" && return
+		sleep 0.05
+	done
+	return 1
+}

@@ -46,7 +46,7 @@ progress() {
 @test "Figure 1: a campaign's reproducer goes through option1" {
 	figure1
 	ebfuzz run config.ini
-	ASAN_OPTIONS=handle_abort=1 run ! ./program <"out/$(jq -r '.targets[0].input' out/result.json)"
+	ASAN_OPTIONS=handle_abort=1 run ! ./program <"$(reproducer)"
 	[[ $output == *"in option1"* ]]
 }
 
