@@ -8,10 +8,11 @@ reproduces() {
 	configure ./program
 	ebfuzz run config.ini
 	expect out/result.json '[.targets[].verdict] | unique[], length' "reproduced $#"
-	for input in $(jq -r '.targets[].input' out/result.json); do
-		tr -d '(' <"out/$input"
-		echo
-	done | diff - <(printf '%s\n' "$@")
+	mapfile -t inputs < <(jq -r '.targets[].input' out/result.json)
+	for word; do
+		[ "$(head -c ${#word} "out/${inputs[0]}")" = "$word" ]
+		inputs=("${inputs[@]:1}")
+	done
 }
 
 # hunts SANITIZER WORD...

@@ -153,7 +153,7 @@ refuses() {
 	refuses 'not built with ebfuzz-cc*rebuild' --set program.command=/bin/cat
 	refuses 'absent*' --set program.command=./absent
 	refuses "'tiem'*nearest*'time'" --set campaign.tiem=1s
-	refuses 'no frame*;' --set "targets.report=$DATA/crash/asan-gcc-heap-overflow.txt"
+	refuses 'another program*;' --set "targets.report=$DATA/crash/asan-gcc-heap-overflow.txt"
 	sed -E 's/ in [a-z]+ .*/ (\/stripped+0x1234)/' report.txt >bare.txt
 	refuses 'bare.txt*;' --set targets.report=bare.txt
 }
@@ -167,7 +167,7 @@ refuses() {
 
 @test "a program that fails at its start is refused, with what it printed" {
 	record './program /absent'
-	refuses 'exit status 1*@@'
+	refuses 'without reading*@@'
 	echo 'int value;' | cc -shared -xc - -o libgone.so
 	build run/record.c -fsanitize=address -L. -Wl,--no-as-needed -lgone
 	refuses libgone.so --set program.command=./program

@@ -85,6 +85,73 @@ void by_callback()
 	std::qsort(letters, 2, 1, [](const void *, const void *) { return fault(), 0; });
 }
 
+void by_child()
+{
+	int status;
+
+	if (fork() == 0) {
+		fault();
+		_exit(0);
+	}
+	if (wait(&status) > 0 && status != 0)
+		std::exit(1);
+}
+
+// The reported frames are entered, unwound, and entered again.
+APART static void fault_unless(bool gives_up, bool by_throwing)
+{
+	if (gives_up)
+		give_up(by_throwing);
+	fault();
+}
+
+void by_retry()
+{
+	for (volatile int attempt = 0; attempt < 3; attempt = attempt + 1) {
+		try {
+			if (setjmp(recovery) == 0)
+				fault_unless(attempt < 2, attempt == 0);
+		} catch (int) {
+			std::puts("again");
+		}
+	}
+}
+
+void by_destructor()
+{
+	struct Guard {
+		~Guard() { fault(); }
+	};
+
+	try {
+		Guard guard;
+		give_up(true);
+	} catch (int) {
+	}
+}
+
+void by_pointer()
+{
+	static void (*volatile steps[])() = { [] { std::puts("first"); }, fault };
+
+	for (auto step : steps)
+		step();
+}
+
+void by_virtual_call()
+{
+	struct Step {
+		virtual void take() { std::puts("first"); }
+	} first;
+	struct Faulty : Step {
+		void take() override { fault(); }
+	} second;
+	Step *volatile steps[] = { &first, &second };
+
+	for (Step *step : steps)
+		step->take();
+}
+
 int main()
 {
 	if (std::fread(input, 1, sizeof(input), stdin) > 4)

@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+# Rewinding and forking give the same coverage and outcome, whatever the runs before have done.
+load common
+load campaign
+
+build_variants() {
+	build run/effects.c -lm "$@" && mv program plain
+	build run/effects.c -lm "$@" -fsanitize=address && mv program asan
+}
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	build_variants
+}
+
+# agree TERMINATION OUTCOMES INPUT...: with and without ASan. Leaves what rewinding did in plain.json and asan.json.
+agree() {
+	need_root
+	[ -e asan ] || cp "$BATS_FILE_TMPDIR"/{plain,asan} .
+	cp asan program
+	report_from crash
+	configure ./program
+	for variant in plain asan; do
+		cp $variant program
+		for executor in fork rewind; do
+			replay --set campaign.executor=$executor --set "techniques.early_termination=$1" -- "${@:3}"
+			expect replay.json '[.runs[].outcome] | unique[]' "$2"
+			jq -c '.runs[] | del(.rewound)' replay.json >$executor.txt
+		done
+		diff fork.txt rewind.txt
+		mv replay.json $variant.json
+	done
+}
+
+# undone EFFECT...: each three times over, with no fork.
+undone() {
+	agree off finished "$@" "$@" "$@"
+	expect plain.json 'all(.runs[]; .rewound)' true
+	expect asan.json 'all(.runs[]; .rewound)' true
+}
+
+# contained EFFECT...: these may cost the worker, but the run after them is rewound again.
+contained() {
+	agree off finished globals "$@" "$@" globals globals
+	expect plain.json '.runs[-1].rewound' true
+	expect asan.json '.runs[-1].rewound' true
+}
+
+@test "globals, thread-local storage, the environment, the rounding mode and pages that read fills" {
+	undone globals rounding written_by_kernel
+}
+
+@test "heap growth" {
+	undone heap 'globals heap'
+}
+
+@test "new mappings" {
+	undone map
+}
+
+@test "changes to mappings from before the snapshot, and dlopen" {
+	contained unmap protect discard remap library
+}
+
+@test "files that are left open, read, replaced or closed" {
+	undone open_files close_files
+}
+
+@test "a descriptor's flags" {
+	contained flag_files
+}
+
+@test "exit handlers, and each way to exit" {
+	undone exit_handler 'exit_handler exit_early' 'globals exit_at_once'
+}
+
+@test "signal handlers, pending signals and timers" {
+	contained ignore handler pending timer
+}
+
+@test "a run that blocks every signal" {
+	contained block 'block heap' 'block thread'
+}
+
+@test "threads, children, and the process's folder and limits" {
+	contained thread child process
+}
+
+@test "a run that crashes or is ended at a dead end leaves nothing behind" {
+	local effects='globals heap map open_files ignore'
+
+	build_variants -DALONE
+	agree on 'crashed terminated-early' "$effects" "$effects" "$effects crash" "$effects" block "$effects"
+	expect asan.json '[.runs[].outcome] | indices("crashed")[]' 2
+	expect plain.json '[.runs[].outcome] | indices("crashed")[]' 2
+}

@@ -1,0 +1,171 @@
+#!/usr/bin/env bats
+# What the program cannot do, and what becomes of a campaign when it behaves badly.
+load common
+load campaign
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	build run/confined.c -fsanitize=address && mv program confined
+	build run/unruly.c -fsanitize=address
+	report_from ...FAULT
+}
+
+teardown() {
+	[ -z "${background:-}" ] || kill "$background" 2>/dev/null || true
+}
+
+confined() {
+	need_root
+	cp "$BATS_FILE_TMPDIR/confined" program
+	configure ./program "line = confined.c:$(line_of run/confined.c could)"
+}
+
+# attempt ACTION OBJECT OUTCOME VERDICT: in both executors, and in the plain process that checks a verdict.
+attempt() {
+	for executor in fork rewind; do
+		replay --set "program.command=./program $1 $2" --set campaign.executor=$executor \
+			--set techniques.early_termination=off -- '!'
+		expect replay.json '.runs[0].outcome, .targets[0].verdict' "$3 $4"
+	done
+}
+
+can() {
+	attempt "$@" crashed reproduced
+}
+
+cannot() {
+	attempt "$@" finished not-reached
+}
+
+# unruly WAY: the program's last argument and the config's path both mark the campaign's processes as this test's.
+unruly() {
+	need_root
+	cp "$BATS_FILE_TMPDIR"/{program,report.txt} .
+	configure "./program $1 $PWD/"
+	printf '%s\n' 'seeds = seeds' '[program]' 'timeout = 100ms' 'memory = 64M' >>config.ini
+	mkdir seeds temporary
+	printf %s bad >seeds/1
+	printf %s bad-again >seeds/2
+	printf %s harmless >seeds/3
+	export TMPDIR=$PWD/temporary
+}
+
+no_process_is_left() {
+	! pgrep -f "$PWD/"
+}
+
+nothing_is_left() {
+	wait_until no_process_is_left
+	run ! grep -e ebfuzz -e "$PWD" /proc/self/mountinfo
+	[ "$(echo * temporary/*)" = 'config.ini out program report.txt seeds temporary temporary/*' ]
+}
+
+# survives WAY...: the campaign goes on to its target.
+survives() {
+	for way; do
+		echo "the program $way"
+		mkdir "$BATS_TEST_TMPDIR/$way"
+		cd "$BATS_TEST_TMPDIR/$way" || return
+		unruly "$way"
+		ebfuzz run "$PWD/config.ini"
+		expect out/result.json '.targets[0].verdict' reproduced
+		nothing_is_left
+	done
+}
+
+@test "the program is never root" {
+	confined
+	can be "${SUDO_UID:-$(id -u nobody)}"
+	cannot be 0
+	run -2 ebfuzz run config.ini --set program.user=root
+	[[ $output == *error:*root* ]]
+}
+
+@test "it cannot reach a server on this machine" {
+	confined
+	python3 -c 'import signal, socket; server = socket.create_server(("127.0.0.1", 0))
+print(server.getsockname()[1], flush=True); signal.pause()' >port 3>&- &
+	background=$!
+	wait_until test -s port
+	run ! ./program connect "$(cat port)" <<<'!'
+	cannot connect "$(cat port)"
+}
+
+@test "it can write and remove files, and that is thrown away" {
+	confined
+	echo original >kept
+	chmod 666 kept
+	can write new
+	can write kept
+	can remove kept
+	[ ! -e new ]
+	[ "$(cat kept)" = original ]
+}
+
+@test "its writes outside its folder do not last either" {
+	confined
+	mkdir -m 777 "$BATS_FILE_TMPDIR/open"
+	replay --set "program.command=./program write $BATS_FILE_TMPDIR/open/new" -- '!'
+	rmdir "$BATS_FILE_TMPDIR/open"
+}
+
+@test "it holds no BPF or perf descriptor" {
+	confined
+	can hold /dev/null
+	cannot hold anon_inode:
+}
+
+@test "a program that hangs" {
+	survives spins sleeps ignores_signals stops
+}
+
+@test "a program that leaves processes behind" {
+	survives forks daemonises
+}
+
+@test "a program that fills memory" {
+	survives fills_memory
+}
+
+@test "a program that fills the disk" {
+	survives fills_disk
+}
+
+@test "a program that floods its output" {
+	survives floods
+}
+
+@test "a program that closes or scribbles on descriptors" {
+	survives closes_descriptors scribbles_on_descriptors
+}
+
+@test "a program that scribbles on shared memory" {
+	survives scribbles_on_shared_memory
+}
+
+@test "a program that signals its parent" {
+	survives kills_its_parent stops_its_parent
+}
+
+@test "a program that crashes at random" {
+	survives crashes_at_random
+}
+
+is_unloaded() {
+	! bpftool prog show id "$1" &>/dev/null
+}
+
+@test "after SIGKILL no process, mount, BPF program or temporary file is left" {
+	unruly daemonises
+	ebfuzz run "$PWD/config.ini" --set campaign.keep_going=on 3>&- &
+	background=$!
+	wait_until compgen -G 'out/reproducers/*.txt'
+	programs=$(cat /proc/$background/fdinfo/* 2>/dev/null | awk '$1 == "prog_id:" { print $2 }')
+	kill -KILL $background
+	[ -n "$programs" ]
+	for id in $programs; do
+		wait_until is_unloaded "$id"
+	done
+	nothing_is_left
+	expect out/result.json .format 1
+}
