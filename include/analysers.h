@@ -17,3 +17,9 @@ typedef struct {
  * error and left out. It is an error if a name is unknown, or if none ran to the end.
  */
 bool analysers_run(Findings *findings, const AnalyserRequest *request, GError **error);
+
+/* The known analysers in turn, each with how to install it; NULL after the last. */
+const char *analyser_name(size_t index, const char **remedy);
+
+/* The path of that analyser's program, or NULL if it is not installed. */
+char *analyser_find(size_t index);

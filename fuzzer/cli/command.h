@@ -41,7 +41,7 @@ typedef struct {
 } Command;
 
 extern const Command command_run, command_plan, command_replay, command_states, command_findings, command_scan,
-	command_init;
+	command_init, command_doctor;
 
 /* The config named by the first operand, with its targets resolved. It is an error if there is none to run. */
 Aim *aim_to_run(const Arguments *arguments, GError **error);

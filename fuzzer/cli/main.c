@@ -5,7 +5,8 @@
 #include <stdio.h>
 
 static const Command *const commands[] = {
-	&command_init, &command_run, &command_plan, &command_replay, &command_states, &command_findings, &command_scan,
+	&command_init,	 &command_run,	    &command_plan, &command_replay,
+	&command_states, &command_findings, &command_scan, &command_doctor,
 };
 
 static void print_usage(FILE *stream)
@@ -14,7 +15,12 @@ static void print_usage(FILE *stream)
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
 		fprintf(stream, "  ebfuzz %-8s %-14s %s\n", commands[i]->name, commands[i]->operands,
 			commands[i]->summary);
-	fputs("\nBuild the program with CC=ebfuzz-cc first. 'ebfuzz COMMAND --help' shows options and an example.\n",
+	fputs("\nExample:\n"
+	      "  ebfuzz-cc -O1 -fsanitize=address parser.c -o parser\n"
+	      "  ebfuzz init --report crash.txt -- ./parser @@\n"
+	      "  sudo ebfuzz run config.ini\n"
+	      "\n'ebfuzz COMMAND --help' shows a command's options, and 'ebfuzz --version' the version.\n"
+	      "The manual starts at 'man ebfuzz'.\n",
 	      stream);
 }
 

@@ -43,6 +43,19 @@ static void scan_clear(Scan *scan)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
 
+const char *analyser_name(size_t index, const char **remedy)
+{
+	if (index >= G_N_ELEMENTS(analysers))
+		return NULL;
+	*remedy = analysers[index]->remedy;
+	return analysers[index]->name;
+}
+
+char *analyser_find(size_t index)
+{
+	return find_program(analysers[index]->programs);
+}
+
 static bool check_names(char *const *names, GError **error)
 {
 	const char *known[G_N_ELEMENTS(analysers) + 2] = { "auto" };

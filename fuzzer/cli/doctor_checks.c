@@ -1,0 +1,196 @@
+#include "doctor.h"
+#include "loader/loader.h"
+#include "loader/perf.h"
+#include "user.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <llvm/Config/llvm-config.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/mount.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define OLDEST_KERNEL "5.17"
+#define BTF_FILE "/sys/kernel/btf/vmlinux"
+#define UPROBE_FOLDER "/sys/bus/event_source/devices/uprobe"
+#define SANDBOX_NAMESPACES (CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC)
+
+static bool say(GString *detail, bool passed, const char *text)
+{
+	g_string_assign(detail, text);
+	return passed;
+}
+
+static bool has_kernel(GString *detail)
+{
+	struct utsname system;
+
+	uname(&system);
+	g_string_printf(detail, "%s %s on %s", system.sysname, system.release, system.machine);
+	return strverscmp(system.release, OLDEST_KERNEL) >= 0;
+}
+
+static bool has_path(GString *detail, const char *path)
+{
+	bool exists = access(path, R_OK) == 0;
+
+	g_string_printf(detail, exists ? "%s" : "cannot read %s", path);
+	return exists;
+}
+
+static bool has_btf(GString *detail)
+{
+	return has_path(detail, BTF_FILE);
+}
+
+static bool has_uprobes(GString *detail)
+{
+	return has_path(detail, UPROBE_FOLDER);
+}
+
+static bool has_privileges(GString *detail)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	syscall(SYS_capget, &header, sets);
+
+	bool is_admin = sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN);
+	g_string_printf(detail, "%s, %s CAP_SYS_ADMIN", geteuid() ? "an ordinary user" : "root",
+			is_admin ? "with" : "without");
+	return is_admin;
+}
+
+static bool loads_bpf(GString *detail)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Loader) loader = loader_new(&error);
+
+	if (loader)
+		return say(detail, true, "the tracker loads");
+	/* Its remedy is the check's. */
+	g_string_append_len(detail, error->message, (gssize)strcspn(error->message, ";"));
+	return false;
+}
+
+static bool has_perf(GString *detail)
+{
+	int events = perf_open_page_faults(0);
+
+	if (events < 0) {
+		g_string_printf(detail, "cannot sample page faults: %s", g_strerror(errno));
+		return false;
+	}
+	close(events);
+	return say(detail, true, "page faults can be sampled");
+}
+
+/* In a child, which tells the errno by its exit status. Some systems allow the namespace, and then no mount in it. */
+static int try_namespaces(void)
+{
+	pid_t child = fork();
+	int status = 0;
+
+	if (child == 0) {
+		bool made = unshare(SANDBOX_NAMESPACES) == 0 || unshare(CLONE_NEWUSER | SANDBOX_NAMESPACES) == 0;
+
+		_exit(made && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0 ? 0 : errno);
+	}
+	if (child < 0 || waitpid(child, &status, 0) < 0)
+		return errno;
+	return WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
+}
+
+static bool has_namespaces(GString *detail)
+{
+	int cause = try_namespaces();
+
+	if (cause)
+		g_string_printf(detail, "cannot make the sandbox's namespaces: %s", g_strerror(cause));
+	else
+		g_string_assign(detail, geteuid() ? "user namespaces are allowed" : "the sandbox's can be made");
+	return !cause;
+}
+
+static void become_invoker(G_GNUC_UNUSED gpointer data)
+{
+	User user = user_invoking();
+
+	if (user.uid != geteuid() && !user_become(user))
+		_exit(EXIT_FAILURE);
+}
+
+/* `detail` gets the first line of its output, or of its errors if it fails. */
+static bool runs(GString *detail, const char *const *argv)
+{
+	g_autofree char *output = NULL, *errors = NULL;
+	g_autoptr(GError) error = NULL;
+	int status;
+	bool passed = g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, become_invoker, NULL, &output, &errors,
+				   &status, &error) &&
+		      g_spawn_check_wait_status(status, &error);
+	const char *text = passed ? output : errors && *errors ? errors : error->message;
+
+	g_string_append_len(detail, text, (gssize)strcspn(text, "\n"));
+	return passed;
+}
+
+static char *compiler_path(void)
+{
+	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+
+	return g_canonicalize_filename("../ebfuzz-cc", self);
+}
+
+static bool has_compiler(GString *detail)
+{
+	g_autofree char *compiler = compiler_path();
+
+	return runs(detail, (const char *[]){ compiler, "-c", "-xc", "/dev/null", "-o", "/dev/null", NULL }) &&
+	       runs(detail, (const char *[]){ compiler, "--version", NULL });
+}
+
+static bool has_sanitizers(GString *detail)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *folder = g_dir_make_tmp("ebfuzz-doctor-XXXXXX", &error);
+
+	if (!folder)
+		return say(detail, false, error->message);
+
+	g_autofree char *compiler = compiler_path();
+	g_autofree char *source = g_build_filename(folder, "empty.c", NULL);
+	g_autofree char *program = g_build_filename(folder, "empty", NULL);
+	bool works = g_file_set_contents(source, "int main(void) { return 0; }\n", -1, NULL) &&
+		     runs(detail,
+			  (const char *[]){ compiler, "-fsanitize=address,undefined", source, "-o", program, NULL }) &&
+		     runs(detail, (const char *[]){ program, NULL });
+
+	remove(program);
+	remove(source);
+	remove(folder);
+	return works && say(detail, true, "a program with ASan and UBSan builds and runs");
+}
+
+const Check doctor_checks[] = {
+	{ "kernel", has_kernel, false, "the eBPF tracker needs Linux " OLDEST_KERNEL " or later" },
+	{ "btf", has_btf, false, "for the eBPF tracker, mount /sys or use a kernel with CONFIG_DEBUG_INFO_BTF" },
+	{ "uprobes", has_uprobes, false, "for the eBPF tracker, mount /sys or use a kernel with CONFIG_UPROBE_EVENTS" },
+	{ "privileges", has_privileges, false,
+	  "for the eBPF tracker, use sudo, or start the container with --privileged" },
+	{ "bpf", loads_bpf, false, "mend the lacks above; until then the tracker runs in the program's process" },
+	{ "perf", has_perf, false,
+	  "use sudo, or lower the sysctl kernel.perf_event_paranoid; runs may be slower without" },
+	{ "namespaces", has_namespaces, false,
+	  "use sudo, or allow user namespaces: the sysctls user.max_user_namespaces and "
+	  "kernel.apparmor_restrict_unprivileged_userns, or the container's seccomp profile" },
+	{ "compiler", has_compiler, true,
+	  "install the package clang-" G_STRINGIFY(LLVM_VERSION_MAJOR) ", and ebfuzz-cc beside ebfuzz" },
+	{ "sanitizers", has_sanitizers, false,
+	  "install the package libclang-rt-" G_STRINGIFY(LLVM_VERSION_MAJOR) "-dev" },
+};
+const size_t doctor_check_count = G_N_ELEMENTS(doctor_checks);
