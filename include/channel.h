@@ -111,7 +111,7 @@ typedef struct {
 	uint32_t counter_count; /* a multiple of CHANNEL_VECTOR */
 	uint32_t site_count;	/* the first counters are the targets' sites, */
 	uint32_t goal_count;	/* and the first of those are goals */
-	bool hosts_tracker, is_harness, reads_stdin, checks_leaks, has_avx2;
+	bool warms_allocator, hosts_tracker, is_harness, reads_stdin, checks_leaks, has_avx2;
 
 	/* Set by ebfuzz for a batch. */
 	bool ends_lost_runs, logs_compares;

@@ -5,8 +5,9 @@
 /* Bytes added to each length, so that among short inputs speed decides. */
 #define LENGTH_BIAS 32
 
-/* The factor by which each turn moves the estimate of the median. */
-#define MEDIAN_STEP 1.1
+/* The factors by which a turn moves the estimate of the lower quartile: it rests where three turns in four raise it. */
+#define QUARTILE_RISE 1.05
+#define QUARTILE_FALL (QUARTILE_RISE * QUARTILE_RISE * QUARTILE_RISE)
 
 void entry_free(Entry *entry)
 {
@@ -150,7 +151,7 @@ void corpus_note_speed(Corpus *corpus, const Entry *entry)
 
 	if (!corpus->usual_run_time)
 		corpus->usual_run_time = time;
-	corpus->usual_run_time *= time > corpus->usual_run_time ? MEDIAN_STEP : 1 / MEDIAN_STEP;
+	corpus->usual_run_time *= time > corpus->usual_run_time ? QUARTILE_RISE : 1 / QUARTILE_FALL;
 }
 
 double corpus_slowness(const Corpus *corpus, const Entry *entry)

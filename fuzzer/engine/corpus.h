@@ -46,7 +46,7 @@ typedef struct {
 	double best_closeness[TRACKER_TARGETS];
 	size_t longest;
 	double highest_cost;
-	double usual_run_time; /* a running estimate of the median */
+	double usual_run_time; /* a running estimate of the entries' lower quartile */
 } Corpus;
 
 Corpus *corpus_new(const Graph *graph);

@@ -64,6 +64,11 @@ uint64_t rig_probe_hits(const Rig *rig)
 	return total;
 }
 
+static bool wants_warm_allocator(const Rig *rig)
+{
+	return rig->may_rewind && !(rig->run_time && rig->runner->options.mode == MODE_FORK);
+}
+
 static bool start_fast_copy(Rig *rig, GError **error)
 {
 	const Layout *layout = rig->layout;
@@ -75,14 +80,17 @@ static bool start_fast_copy(Rig *rig, GError **error)
 		.goal_count = layout->goal_count,
 		.hooks = rig->peak_hooks,
 		.tracking = rig->fast_tracking,
+		.warms_allocator = wants_warm_allocator(rig),
 	};
 
+	rig->is_warm = instrumentation.warms_allocator;
 	return runner_start(rig->runner, &instrumentation, error);
 }
 
 bool rig_set_fast_tracking(Rig *rig, Tracking *tracking, GError **error)
 {
-	if (rig->fast_tracking && tracking_equal(rig->fast_tracking, tracking)) {
+	if (rig->fast_tracking && tracking_equal(rig->fast_tracking, tracking) &&
+	    rig->is_warm == wants_warm_allocator(rig)) {
 		tracking_free(tracking);
 		return true;
 	}

@@ -20,6 +20,7 @@ typedef struct {
 	GHashTable *disarmed;	 /* dead ends that proved wrong, by NodeId */
 	bool is_wide;		 /* all code is counted, and not only the required */
 	bool may_rewind, may_loop;
+	bool is_warm;	 /* the fast copy's allocator was warmed */
 	double run_time; /* seconds, as last measured; 0 before that */
 	uint64_t earlier_probe_hits;
 	struct {

@@ -105,6 +105,7 @@ static void reset_channel(Executor *executor)
 	channel->counter_count = (instrumentation->counter_count + CHANNEL_VECTOR - 1) & -CHANNEL_VECTOR;
 	channel->site_count = instrumentation->site_count;
 	channel->goal_count = instrumentation->goal_count;
+	channel->warms_allocator = instrumentation->warms_allocator;
 	channel->hosts_tracker = !executor->loader;
 	channel->execution = (struct tracker_execution){ 0 };
 	channel->is_harness = executor->launch->is_harness;
@@ -150,7 +151,8 @@ static bool wait_for_snapshot(Executor *executor, GError **error)
 
 static bool start(Executor *executor, GError **error)
 {
-	RuntimeDescriptors runtime = { executor->channel_fd, -1, executor->loader ? loader_execution_fd(executor->loader) : -1 };
+	RuntimeDescriptors runtime = { executor->channel_fd, -1,
+				       executor->loader ? loader_execution_fd(executor->loader) : -1 };
 
 	stop(executor);
 	reset_channel(executor);

@@ -18,10 +18,12 @@ typedef struct {
 	uint32_t counter_count, site_count, goal_count;
 	const GArray *hooks; /* LiveHook */
 	const Tracking *tracking;
+	bool warms_allocator; /* speeds up rewinding, and slows down forks by the mappings that it adds */
 } Instrumentation;
 
 /*
  * Writes the patched copies into `folder`, and attaches the tracker to them in place of whatever it was attached to.
  * With no `loader`, the tracker is set up in the channel for the runtime to host.
  */
-bool instrumentation_apply(const Instrumentation *instrumentation, const char *folder, Loader *loader, Channel *channel, GError **error);
+bool instrumentation_apply(const Instrumentation *instrumentation, const char *folder, Loader *loader, Channel *channel,
+			   GError **error);

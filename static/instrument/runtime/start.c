@@ -42,16 +42,17 @@ __attribute__((constructor)) static void map_channel(void)
 		probes_install();
 	if (!served)
 		return;
-	batch_attach(channel->hosts_tracker ? &channel->execution : (void *)SYS(mmap, NULL, PAGE, access, MAP_SHARED, FD_EXECUTION));
+	batch_attach(channel->hosts_tracker ? &channel->execution
+					    : (void *)SYS(mmap, NULL, PAGE, access, MAP_SHARED, FD_EXECUTION));
 	SYS(close_range, FD_CHANNEL, FD_EXECUTION);
 	SYS(fcntl, FD_CONTROL, F_SETFD, FD_CLOEXEC);
 	SYS(fcntl, FD_INPUT, F_SETFD, FD_CLOEXEC);
 }
 
-/* A sanitizer sets up each size class on first use, which every run would otherwise pay for. */
+/* A sanitizer sets up each size class on first use, which every rewound run would otherwise pay for. */
 static void warm_allocator(void)
 {
-	for (size_t size = 1; size < LARGEST_SIZE_CLASS; size += size / 8 + 8) {
+	for (size_t size = 1; size < LARGEST_SIZE_CLASS && channel->warms_allocator; size += size / 8 + 8) {
 		void *volatile block = malloc(size);
 
 		free(block);
