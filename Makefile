@@ -4,12 +4,14 @@ VERSION := 0.1.0
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 B ?= build
+# `make WERROR=` is for a compiler that warns of more than Debian 12's does.
+WERROR ?= -Werror
 
 # Debian 12's names for all that the build, the tests and the linters need.
 APT_PACKAGES := build-essential pkg-config clang-19 llvm-19 llvm-19-dev libclang-rt-19-dev libbpf-dev bpftool \
 	libelf-dev libdw-dev libglib2.0-dev libinih-dev libjansson-dev libexpat1-dev libxxhash-dev \
 	check bats python3 python3-jsonschema jq autoconf automake libtool cmake meson ninja-build ccache gdb elfutils cppcheck flawfinder \
-	clang-format-19 clang-tidy-19 shellcheck flake8 mypy
+	tmux git clang-format-19 clang-tidy-19 shellcheck flake8 mypy
 
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 
@@ -56,7 +58,7 @@ LIBS := $(shell pkg-config --libs $(PACKAGES)) $(LLVM_LIBS) -lstdc++ -lm
 endif
 
 CLANG = $(LLVM_BIN)/clang
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 BASE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DEBFUZZ_VERSION='"$(VERSION)"' -Iinclude -I. -I$(B) $(WARNINGS) \
 	-ffile-prefix-map='$(CURDIR)'=.
 ALL_CFLAGS = $(BASE_CFLAGS) $(PACKAGE_CFLAGS) $(LLVM_CFLAGS) $(CPPFLAGS) $(CFLAGS)
@@ -68,7 +70,7 @@ OBJECTS := $(SOURCES:%.c=$(B)/%.o)
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all install uninstall clean help
+.PHONY: all install uninstall deb clean help
 
 all: $(B)/bin/ebfuzz ## Build ebfuzz, ebfuzz-cc and ebfuzz-c++ into build/bin
 
@@ -87,14 +89,35 @@ $(B)/bin/ebfuzz: $(B)/fuzzer/cli/main.o $(B)/libebfuzz.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $< -Wl,--whole-archive $(B)/libebfuzz.a -Wl,--no-whole-archive $(LIBS) -o $@
 
-install: all ## Copy the tools to PREFIX (default /usr/local), under DESTDIR
-	install -D -t '$(DESTDIR)$(PREFIX)/bin' $(B)/bin/ebfuzz $(B)/bin/ebfuzz-cc
-	ln -sf ebfuzz-cc '$(DESTDIR)$(PREFIX)/bin/ebfuzz-c++'
-	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/lib/ebfuzz' $(B)/lib/ebfuzz/*
+ROOT = $(DESTDIR)$(PREFIX)
+MAN_PAGES := $(notdir $(wildcard docs/man/*))
+man_path = share/man/man$(subst .,,$(suffix $(1)))/$(1)
+COMPLETION := share/bash-completion/completions/ebfuzz
+
+install: all ## Copy the tools and the manual to PREFIX (default /usr/local), under DESTDIR
+	install -D -t '$(ROOT)/bin' $(B)/bin/ebfuzz $(B)/bin/ebfuzz-cc
+	ln -sf ebfuzz-cc '$(ROOT)/bin/ebfuzz-c++'
+	install -D -m 644 -t '$(ROOT)/lib/ebfuzz' $(B)/lib/ebfuzz/*
+	$(foreach page,$(MAN_PAGES),install -D -m 644 docs/man/$(page) '$(ROOT)/$(call man_path,$(page))' &&) \
+		ln -sf ebfuzz-cc.1 '$(ROOT)/$(call man_path,ebfuzz-c++.1)'
+	install -D -m 644 docs/completion/ebfuzz.bash '$(ROOT)/$(COMPLETION)'
+	install -D -m 644 -t '$(ROOT)/share/doc/ebfuzz' docs/*.md
+	cp -r docs/examples '$(ROOT)/share/doc/ebfuzz'
+	chmod -R u=rwX,go=rX '$(ROOT)/share/doc/ebfuzz'
 
 uninstall: ## Remove what install copied
-	$(RM) $(foreach tool,ebfuzz ebfuzz-cc ebfuzz-c++,'$(DESTDIR)$(PREFIX)/bin/$(tool)')
-	$(RM) -r '$(DESTDIR)$(PREFIX)/lib/ebfuzz'
+	$(RM) $(foreach tool,ebfuzz ebfuzz-cc ebfuzz-c++,'$(ROOT)/bin/$(tool)') '$(ROOT)/$(COMPLETION)'
+	$(RM) $(foreach page,$(MAN_PAGES) ebfuzz-c++.1,'$(ROOT)/$(call man_path,$(page))')
+	$(RM) -r '$(ROOT)/lib/ebfuzz' '$(ROOT)/share/doc/ebfuzz'
+
+# dpkg-buildpackage cleans the tree that it builds and writes beside it, so it gets a copy.
+deb: ## Build a Debian package into build/deb
+	$(call apt_install,debhelper)
+	$(RM) -r $(B)/deb
+	mkdir -p $(B)/deb/source
+	cp -r $(filter-out build $(B),$(wildcard *)) $(B)/deb/source
+	cd $(B)/deb/source && env -u MAKEFLAGS -u MAKELEVEL -u B dpkg-buildpackage --build=binary --no-sign
+	$(RM) -r $(B)/deb/source
 
 clean: ## Remove build/
 	$(RM) -r $(B)
@@ -103,5 +126,5 @@ help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | sort | expand -t 14
 
 include $(wildcard static/instrument/rules.mk static/instrument/runtime/rules.mk bpf/rules.mk selftests/rules.mk)
--include $(shell find $(B) -path $(B)/bench -prune -o -name '*.d' -print 2>/dev/null)
+-include $(shell find $(B) \( -path $(B)/bench -o -path $(B)/deb \) -prune -o -name '*.d' -print 2>/dev/null)
 endif
