@@ -1,0 +1,78 @@
+#!/usr/bin/env bats
+# The manual, the completion and the doctor say what is so.
+load common
+
+commands() {
+	ebfuzz --help | awk '/^Example/ { exit } $1 == "ebfuzz" && /^ / { print $2 }'
+}
+
+completions() {
+	# shellcheck source=/dev/null
+	source "$TOP/docs/completion/ebfuzz.bash"
+	# shellcheck disable=SC2034
+	local COMP_WORDS=(ebfuzz "$@") COMP_CWORD=$# COMPREPLY=()
+	_ebfuzz ebfuzz "${!#}"
+	echo "${COMPREPLY[*]}"
+}
+
+@test "each command has an example, and it and its options are in the man page" {
+	tr -d '\\' < "$TOP/docs/man/ebfuzz.1" > page
+	[ "$(commands | wc -l)" -ge 8 ]
+	for command in $(commands); do
+		ebfuzz "$command" --help | grep -A1 Example | grep "ebfuzz $command"
+		grep -E "^\.BI? \"?$command\b" page
+		for option in $(completions "$command" --); do
+			grep -e "^\.B.* $option\b" page
+		done
+	done
+}
+
+@test "each key of the config is in its man page" {
+	keys=$(sed -n 's/^\t{ "[a-z]*", "\([a-z_]*\)".*/\1/p; s/^\t{ TECHNIQUE(\(.*\)).*/\1/p' "$TOP/fuzzer/cli/config.c")
+	[ "$(wc -l <<<"$keys")" -ge 30 ]
+	for key in $keys; do
+		grep -E "^\.BR? $key\b" "$TOP/docs/man/ebfuzz-config.5"
+	done
+}
+
+@test "completion offers commands and each one's options, and leaves the rest to file names" {
+	[ "$(completions do)" = doctor ]
+	[ "$(completions run --ch)" = --check ]
+	[ -z "$(completions plan --ch)$(completions run conf)$(completions init -- ./parser --f)" ]
+}
+
+@test "the doctor finds the compiler, and has a remedy for each lack" {
+	ebfuzz doctor --json > doctor.json
+	jq -e '.ok and ([.checks[] | select(.name | IN("compiler", "sanitizers")) | .ok] == [true, true])' doctor.json
+	jq -e '.checks + .analysers | all(.ok == (.remedy == null))' doctor.json
+}
+
+@test "the doctor fails without the compiler, and says what to install" {
+	cp "$(command -v ebfuzz)" .
+	run -2 ./ebfuzz doctor
+	[[ $output == *'lacks   compiler'*'remedy: install the package clang-'* ]]
+}
+
+@test "the CI recipe passes a change to the docs, and fails one that brings a bug" {
+	need_root
+	sed -n '/^```sh/,/^```$/p' "$TOP/docs/ci.md" | grep -v '^```' > fuzz.sh
+	sed -n '/^```ini/,/^```$/p' "$TOP/docs/ci.md" | grep -v '^```' | sed 's/10m/1m/' > fuzz.ini
+	mkdir -p tests/inputs
+	echo hello > tests/inputs/seed
+	echo 'parser:' > Makefile
+	commit() { git add -A && git -c user.name=test -c user.email=test@example.org commit -qm "$1"; }
+	git init -q -b base
+	commit base
+	git checkout -q -b change
+	echo words > README
+	commit docs
+	sh -e fuzz.sh base
+
+	cat > parser.c <<-END
+		#include <stdio.h>
+		int main(int argc, char **argv) { volatile char seen[200] = { 0 }; FILE *file = fopen(argv[1], "r"); return file && seen[getc(file) & 255]; }
+	END
+	commit bug
+	run -1 sh -e fuzz.sh base
+	jq -e 'any(.runs[].results[]; .level == "error" and .properties.verdict == "reproduced")' out/findings.sarif
+}
