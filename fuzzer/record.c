@@ -175,7 +175,7 @@ bool campaign_record_end(Campaign *campaign, GError **error)
 	campaign_count_hits(campaign);
 
 	Status status = gather(campaign);
-	explain(campaign, campaign->result);
 	add_to_history(campaign, &status);
+	explain(campaign, campaign->result);
 	return save(campaign, &status, true, error) && save_page(campaign, error);
 }

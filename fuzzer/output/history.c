@@ -11,6 +11,7 @@ struct History {
 	double next_sample;
 	double last_time, speed;
 	uint64_t last_runs;
+	uint32_t edges; /* the most so far: the counters that are in use come and go with the aim */
 };
 
 History *history_new(size_t target_count)
@@ -63,8 +64,9 @@ void history_add_sample(History *history, const Status *status)
 	for (size_t i = 0; i < result->target_count; i++)
 		score += result->targets[i].best_state_score / (double)result->target_count;
 	measure_speed(history, result);
+	history->edges = MAX(history->edges, status->edges);
 	add_line(history, json_pack("{sf sf sI sf}", "seconds", result->seconds, "score", score, "edges",
-				    (json_int_t)status->edges, "runs_per_second", history->speed));
+				    (json_int_t)history->edges, "runs_per_second", history->speed));
 	history->next_sample = result->seconds + CLAMP(SAMPLING_SHARE * result->seconds, SHORTEST_GAP, LONGEST_GAP);
 }
 
