@@ -36,7 +36,7 @@ completions() {
 }
 
 @test "completion offers commands and each one's options, and leaves the rest to file names" {
-	[ "$(completions do)" = doctor ]
+	[ "$(completions doc)" = doctor ]
 	[ "$(completions run --ch)" = --check ]
 	[ -z "$(completions plan --ch)$(completions run conf)$(completions init -- ./parser --f)" ]
 }
