@@ -93,8 +93,7 @@ static bool admit(Campaign *campaign, const Find *find, GError **error)
 	entry->input = g_bytes_ref(find->input);
 	entry->tier = find->tier;
 	entry->is_text = input_is_text(input_of(find->input));
-	/* What a seed holds beyond its path is still material for its mutants. */
-	entry->is_trimmed = !campaign->parent;
+	entry->is_mutant = campaign->parent;
 	if (!shelve(campaign, SHELF_QUEUE, find->input, &entry->id, error) || !observe(campaign, entry, error))
 		return false;
 

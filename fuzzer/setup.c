@@ -76,6 +76,7 @@ static bool make_parts(Campaign *campaign, GError **error)
 	    !(campaign->rig = rig_new(aim, campaign->launch, error)))
 		return false;
 	tokens_set_from_code(campaign->tokens, TOKENS_REQUIRED, aim->graph, campaign->rig->required);
+	tokens_learn_siblings(campaign->tokens, aim->graph, campaign->rig->required);
 	campaign->engine = (Engine){
 		.graph = aim->graph,
 		.rig = campaign->rig,

@@ -2,37 +2,46 @@
 #include "fuzzer/exec/clock.h"
 #include "rig.h"
 
-/* Seconds for timing one mode, and for comparing rewinds with forks. */
-#define TIMING_TIME 0.015
+/* Seconds for timing one mode, for timing a loop, and for comparing rewinds with forks. */
+#define TIMING_TIME 0.01
+#define LOOP_TIMING_TIME 0.04
 #define COMPARING_TIME 0.03
 
 /* Seconds. No fork is faster, so none is timed against a mode that is. */
 #define FASTEST_FORK 150e-6
 
 /* Processor seconds for a run, which other load on the machine does not change. */
+static double time_round(Runner *runner, const Input *samples, size_t count, size_t runs)
+{
+	uint64_t runs_before = runner->counts.runs;
+	double before = executor_time(runner->executor);
+
+	for (size_t i = 0; i < runs; i++) {
+		Draft draft = runner_draft(runner, samples[i % count], 0);
+
+		runner_submit(runner, &draft);
+	}
+	runner_flush(runner);
+
+	double spent = executor_time(runner->executor) - before;
+	return spent > 0 ? spent / (double)MAX(runner->counts.runs - runs_before, 1) : TIMING_TIME;
+}
+
+/* The best of several rounds: a new worker is slow until its pages, and in a loop its heap, have been touched. */
 static double time_mode(Runner *runner, RunMode mode, const Input *samples, size_t count)
 {
-	double deadline = clock_now() + TIMING_TIME;
+	const size_t runs = MAX(RUNNER_SAMPLES / count, 1) * count;
+	double deadline = clock_now() + (mode == MODE_LOOP ? LOOP_TIMING_TIME : TIMING_TIME), best = G_MAXDOUBLE;
 
 	runner->options.mode = mode;
 	runner->options.ends_lost_runs = mode != MODE_LOOP;
 	runner->batch_time = TIMING_TIME;
-	/* A new worker's first runs fault its pages in. */
-	for (size_t i = 0; i < count && mode != MODE_FORK && clock_now() < deadline; i++)
-		runner_try(runner, samples[i]);
+	for (unsigned round = 0; (round < 2 || clock_now() < deadline) && !runner->error; round++) {
+		double time = time_round(runner, samples, count, runs);
 
-	uint64_t runs_before = runner->counts.runs;
-	double before = executor_time(runner->executor), spent = 0;
-	for (size_t batch = count; batch <= CHANNEL_MAX_INPUTS && spent < TIMING_TIME / 2; batch *= 2) {
-		for (size_t i = 0; i < batch; i++) {
-			Draft draft = runner_draft(runner, samples[i % count], 0);
-
-			runner_submit(runner, &draft);
-		}
-		runner_flush(runner);
-		spent = executor_time(runner->executor) - before;
+		best = MIN(best, time);
 	}
-	return spent > 0 ? spent / (double)MAX(runner->counts.runs - runs_before, 1) : TIMING_TIME;
+	return best;
 }
 
 static uint64_t behaviour(Runner *runner, RunMode mode, Input input)

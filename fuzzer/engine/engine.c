@@ -13,6 +13,7 @@
 #define TRIM_TIME 0.01
 #define SOLVE_TIME 0.15
 #define MAP_TIME 0.1
+#define DEEPEN_TIME 0.5
 
 /* An entry that still matters after this many turns is worth mapping. */
 #define TURNS_BEFORE_MAPPING 2
@@ -36,12 +37,15 @@ static void analyse(Engine *engine, Entry *entry)
 	if (corpus_slowness(engine->corpus, entry) > SLOWEST_ANALYSED ||
 	    engine->analysis_time > ANALYSIS_ADVANCE + engine->havoc_time * ANALYSIS_SHARE / (1 - ANALYSIS_SHARE))
 		return;
-	if (!entry->is_trimmed && entry->wins) {
+	/* What a seed holds beyond its path is still material for its mutants. */
+	if (!entry->is_trimmed && entry->wins && entry->is_mutant) {
 		entry->is_trimmed = true;
 		trim(engine, entry, clock_now() + TRIM_TIME);
 	}
 	if (!entry->is_solved && engine->solves_compares && (entry->wins || entry->turns)) {
 		entry->is_solved = true;
+		if (entry->is_text && (is_near || !entry->is_mutant))
+			swap_keywords(engine, entry, clock_now() + SOLVE_TIME);
 		solve_compares(engine, entry, clock_now() + SOLVE_TIME);
 	}
 	if (!entry->is_mapped && is_near && entry->turns >= TURNS_BEFORE_MAPPING) {
@@ -111,6 +115,10 @@ static void havoc(Engine *engine, Entry *entry, double seconds)
 
 void engine_turn(Engine *engine, Entry *entry, double seconds)
 {
+	if (entry->depth_wins && !entry->is_deepened) {
+		entry->is_deepened = true;
+		deepen(engine, entry, clock_now() + DEEPEN_TIME);
+	}
 	analyse(engine, entry);
 	havoc(engine, entry, seconds);
 	entry->turns++;

@@ -36,3 +36,9 @@ void solve_compares(Engine *engine, const Entry *entry, double deadline);
  * which change an operand at the site or at the branch that blocks it (WindRanger's byte masks).
  */
 void map_influence(Engine *engine, Entry *entry, double deadline);
+
+/* Puts in place of each keyword the others that the program uses together with it. */
+void swap_keywords(Engine *engine, const Entry *entry, double deadline);
+
+/* Multiplies the patterns that the entry repeats, since one of them may be what deepens the stack. */
+void deepen(Engine *engine, const Entry *entry, double deadline);

@@ -115,6 +115,16 @@ static void replace_word(Draft *draft, const Mutation *mutation)
 		       rng_one_in(mutation->rng, 4) ? borrow(draft, mutation, lexer_next_word) : pick_token(mutation));
 }
 
+static void swap_keyword(Draft *draft, const Mutation *mutation)
+{
+	Extent word = pick(draft, mutation, lexer_next_word);
+	const GPtrArray *siblings = tokens_siblings(mutation->tokens, input_part(draft_input(draft), word));
+
+	draft_replace(draft, word,
+		      siblings ? input_of(siblings->pdata[rng_below(mutation->rng, siblings->len)])
+			       : pick_token(mutation));
+}
+
 static void replace_value(Draft *draft, const Mutation *mutation)
 {
 	Rng *rng = mutation->rng;
@@ -238,20 +248,11 @@ static void repeat_record(Draft *draft, const Mutation *mutation)
 }
 
 const Mutator text_mutators[] = {
-	{ set_special_number, 5 },
-	{ change_number, 5 },
-	{ replace_word, 7 },
-	{ replace_value, 4 },
-	{ replace_inside, 3 },
-	{ insert_word, 5 },
-	{ delete_tokens, 3 },
-	{ paste_tokens, 5 },
-	{ wrap_value, 1 },
-	{ change_line, 2 },
-	{ paste_reworded_group, 4 },
-	{ repeat_tokens, 1 },
-	{ nest, 1 },
-	{ 0 },
+	{ set_special_number, 5 }, { change_number, 5 }, { replace_word, 5 },
+	{ swap_keyword, 3 },	   { replace_value, 4 }, { replace_inside, 3 },
+	{ insert_word, 5 },	   { delete_tokens, 3 }, { paste_tokens, 5 },
+	{ wrap_value, 1 },	   { change_line, 2 },	 { paste_reworded_group, 4 },
+	{ repeat_tokens, 1 },	   { nest, 1 },		 { 0 },
 };
 
 const Mutator deepening_mutators[] = { { repeat_tokens, 2 }, { repeat_record, 2 }, { nest, 1 }, { 0 } };

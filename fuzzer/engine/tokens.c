@@ -2,11 +2,16 @@
 
 #include "draft.h"
 
+#include <xxhash.h>
+
 /* Bytes. A longer constant is a message, not a keyword. */
 #define MAX_CODE_TOKEN 32
 
 /* Comparisons may keep showing new values for ever. */
 #define MAX_COMPARED_TOKENS 2048
+
+/* For one keyword. */
+#define MAX_SIBLINGS 128
 
 typedef struct {
 	GPtrArray *all, *text; /* GBytes, borrowed from `known` */
@@ -15,6 +20,7 @@ typedef struct {
 
 struct Tokens {
 	Pool pools[TOKENS_SOURCE_COUNT];
+	GHashTable *siblings; /* GPtrArray of GBytes, by a hash of the keyword */
 };
 
 Tokens *tokens_new(void)
@@ -25,6 +31,7 @@ Tokens *tokens_new(void)
 		tokens->pools[i] = (Pool){ g_ptr_array_new(), g_ptr_array_new(),
 					   g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 								 (GDestroyNotify)g_bytes_unref, NULL) };
+	tokens->siblings = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 	return tokens;
 }
 
@@ -35,6 +42,7 @@ void tokens_free(Tokens *tokens)
 		g_ptr_array_unref(tokens->pools[i].text);
 		g_hash_table_unref(tokens->pools[i].known);
 	}
+	g_hash_table_unref(tokens->siblings);
 	g_free(tokens);
 }
 
@@ -90,10 +98,15 @@ static void add_integer(Tokens *tokens, TokenSource source, uint64_t value, unsi
 	}
 }
 
+static Input string_at(const Graph *graph, uint32_t index)
+{
+	return (Input){ (const uint8_t *)graph->strings + graph->tokens[index].first, graph->tokens[index].count };
+}
+
 static void add_function(Tokens *tokens, TokenSource source, const Graph *graph, const Function *function)
 {
 	SPAN_FOR_EACH(i, function->tokens) {
-		Input string = { (const uint8_t *)graph->strings + graph->tokens[i].first, graph->tokens[i].count };
+		Input string = string_at(graph, i);
 
 		if (!is_message(string))
 			tokens_add(tokens, source, string);
@@ -114,6 +127,67 @@ void tokens_set_from_code(Tokens *tokens, TokenSource source, const Graph *graph
 	for (FunctionId i = 0; i < graph->function_count; i++)
 		if (functions[i])
 			add_function(tokens, source, graph, &graph->functions[i]);
+}
+
+static gpointer key_of(Input word)
+{
+	return GSIZE_TO_POINTER(XXH3_64bits(word.bytes, word.length));
+}
+
+static GPtrArray *keywords_of(const Graph *graph, const Function *function)
+{
+	GPtrArray *keywords = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+
+	SPAN_FOR_EACH(i, function->tokens) {
+		Input string = string_at(graph, i);
+
+		if (string.length > 1 && !is_message(string) && !memchr(string.bytes, ' ', string.length) &&
+		    !memchr(string.bytes, '\n', string.length))
+			g_ptr_array_add(keywords, g_bytes_new(string.bytes, string.length));
+	}
+	return keywords;
+}
+
+static void add_family(Tokens *tokens, const GPtrArray *family)
+{
+	for (unsigned i = 0; i < family->len && family->len > 1; i++) {
+		gpointer key = key_of(input_of(family->pdata[i]));
+		GPtrArray *siblings = g_hash_table_lookup(tokens->siblings, key);
+
+		if (!siblings) {
+			siblings = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+			g_hash_table_insert(tokens->siblings, key, siblings);
+		}
+		/* In a long table, each keyword gets those that follow it. */
+		for (unsigned j = 1; j < family->len && siblings->len < MAX_SIBLINGS; j++) {
+			GBytes *sibling = family->pdata[(i + j) % family->len];
+
+			if (!g_ptr_array_find_with_equal_func(siblings, sibling, g_bytes_equal, NULL))
+				g_ptr_array_add(siblings, g_bytes_ref(sibling));
+		}
+	}
+}
+
+static gint compare_sizes(gconstpointer a, gconstpointer b)
+{
+	return (int)(*(GPtrArray *const *)a)->len - (int)(*(GPtrArray *const *)b)->len;
+}
+
+void tokens_learn_siblings(Tokens *tokens, const Graph *graph, const bool *functions)
+{
+	g_autoptr(GPtrArray) families = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+
+	for (FunctionId i = 0; i < graph->function_count; i++)
+		if (functions[i] && graph->functions[i].tokens.count > 1)
+			g_ptr_array_add(families, keywords_of(graph, &graph->functions[i]));
+	g_ptr_array_sort(families, compare_sizes);
+	for (unsigned i = 0; i < families->len; i++)
+		add_family(tokens, families->pdata[i]);
+}
+
+const GPtrArray *tokens_siblings(const Tokens *tokens, Input word)
+{
+	return g_hash_table_lookup(tokens->siblings, key_of(word));
 }
 
 static void add_words(Tokens *tokens, const char *name)

@@ -27,5 +27,11 @@ void tokens_set_from_code(Tokens *tokens, TokenSource source, const Graph *graph
 /* Adds the words in the names of a target's functions: do_rotate is often reached by the keyword "rotate". */
 void tokens_add_names(Tokens *tokens, const Target *target);
 
+/* Learns which strings the marked functions use together. One function's strings are often alternatives. */
+void tokens_learn_siblings(Tokens *tokens, const Graph *graph, const bool *functions);
+
+/* GBytes: the strings that are used together with `word`, those of the smallest families first. Or NULL. */
+const GPtrArray *tokens_siblings(const Tokens *tokens, Input word);
+
 /* From a source drawn first, so that a few near tokens count as much as thousands of others. Never empty. */
 Input tokens_pick(const Tokens *tokens, Rng *rng, bool text_only);
