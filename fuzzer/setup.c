@@ -4,8 +4,9 @@
 #include "engine/dictionary.h"
 #include "engine/seeds.h"
 
-/* Seconds, for timeout = auto. A seed gets the first; other runs the second, and the third on a second chance. */
+/* Seconds, for timeout = auto. A seed gets between the first two; other runs the third, and the last at most. */
 #define SEED_TIMEOUT 5.0
+#define SHORTEST_SEED_TIMEOUT 0.25
 #define SHORTEST_TIMEOUT 0.003
 #define LONG_TIMEOUT 1.0
 
@@ -99,9 +100,15 @@ static bool open_output(Campaign *campaign, GError **error)
 	return campaign->triage;
 }
 
-static bool run_seed(Campaign *campaign, Input seed, GError **error)
+/* `path` is NULL for a seed of ebfuzz's own. */
+static bool run_seed(Campaign *campaign, Input seed, const char *path, GError **error)
 {
-	runner_keep(campaign->rig->runner, seed);
+	Runner *runner = campaign->rig->runner;
+	double left = campaign->config->campaign.time - campaign_time(campaign);
+
+	rig_set_timeout(campaign->rig, campaign->config->program.timeout ?: CLAMP(left / 5, SHORTEST_SEED_TIMEOUT, SEED_TIMEOUT));
+	if (runner_keep(runner, seed) == RUN_KILLED && path && !runner->error)
+		note("leaving out %s, which takes more than %.2g s or [program] memory", path, runner->options.timeout);
 	return campaign_judge(campaign, error);
 }
 
@@ -111,7 +118,7 @@ static bool run_seed_files(Campaign *campaign, const GPtrArray *paths, GError **
 		g_autoptr(GBytes) seed = seed_read(paths->pdata[i], error);
 
 		activity_show("running seed %u of %u", i + 1, paths->len);
-		if (!seed || !run_seed(campaign, input_of(seed), error))
+		if (!seed || !run_seed(campaign, input_of(seed), paths->pdata[i], error))
 			return false;
 		if (campaign->corpus->entries->len && !campaign_steer(campaign, error))
 			return false;
@@ -145,7 +152,7 @@ static bool run_seeds(Campaign *campaign, const GPtrArray *paths, GError **error
 	if (!entries->len && paths->len && !campaign_is_over(campaign))
 		note("every seed crashes or hangs, so ebfuzz starts from inputs of its own");
 	for (size_t i = entries->len ? G_N_ELEMENTS(fallback_seeds) : 0; i < G_N_ELEMENTS(fallback_seeds); i++)
-		if (!campaign_is_over(campaign) && !run_seed(campaign, fallback_seeds[i], error))
+		if (!campaign_is_over(campaign) && !run_seed(campaign, fallback_seeds[i], NULL, error))
 			return false;
 	if (campaign_is_over(campaign))
 		return true;
@@ -172,7 +179,7 @@ bool campaign_set_up(Campaign *campaign, GError **error)
 
 	Runner *runner = campaign->rig->runner;
 	campaign->usual_timeout = campaign->long_timeout = config->program.timeout ?: SEED_TIMEOUT;
-	rig_set_timeout(campaign->rig, campaign->usual_timeout);
+	rig_set_timeout(campaign->rig, config->program.timeout ?: LONG_TIMEOUT);
 	if (!executor_check_input_is_read(runner->executor, fallback_seeds[0], &runner->options, error) ||
 	    !open_output(campaign, error))
 		return false;

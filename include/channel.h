@@ -19,6 +19,7 @@
 #define CHANNEL_MAX_SITES (1U << 18)
 #define CHANNEL_PEAKS 2048U
 #define CHANNEL_MAX_PROBES TRACKER_EVENTS
+#define CHANNEL_MAX_LEFTOVERS 8U
 #define CHANNEL_MAX_INPUTS 256U
 #define CHANNEL_INPUT_BYTES (1U << 26)
 #define CHANNEL_MAX_COMPARES 16384U
@@ -29,6 +30,7 @@
 
 /* The sandbox's own folder, and the current input in it. */
 #define CHANNEL_FOLDER "/run"
+#define CHANNEL_REPORT_NAME "report" /* a sanitizer adds its pid */
 #define CHANNEL_INPUT_PATH CHANNEL_FOLDER "/input"
 
 /* High, where the program's own do not reach. The runtime closes the first two once it has mapped them. */
@@ -118,6 +120,8 @@ typedef struct {
 	uint32_t mode;
 	volatile uint32_t input_count; /* cleared to end the batch after the current run */
 	InputSlice inputs[CHANNEL_MAX_INPUTS];
+	uint32_t leftover_count;
+	char leftovers[CHANNEL_MAX_LEFTOVERS][512]; /* paths to remove before each run; a folder before its files */
 	volatile uint32_t requested;
 
 	/* Set by the runtime. */

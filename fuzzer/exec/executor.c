@@ -2,6 +2,7 @@
 
 #include "clock.h"
 #include "control.h"
+#include "leftovers.h"
 #include "watchdog.h"
 
 #include <fcntl.h>
@@ -34,6 +35,7 @@ struct Executor {
 	int channel_fd, control;
 	Sandbox *sandbox;
 	Watchdog watchdog;
+	Leftovers leftovers;
 	unsigned restarts;
 	/* The batch. The program could overwrite the channel's copy. */
 	InputSlice inputs[CHANNEL_MAX_INPUTS];
@@ -79,6 +81,7 @@ Executor *executor_new(const Launch *launch, GError **error)
 static void stop(Executor *executor)
 {
 	watchdog_stop(&executor->watchdog);
+	leftovers_stop(&executor->leftovers);
 	g_clear_pointer(&executor->sandbox, sandbox_free);
 	if (executor->control >= 0)
 		close(executor->control);
@@ -168,7 +171,10 @@ static bool start(Executor *executor, GError **error)
 	if (!prepared || (executor->loader && !loader_enrol(executor->loader, sandbox_pidfd(executor->sandbox), error)))
 		return false;
 	watchdog_start(&executor->watchdog, executor->sandbox, executor->launch->config->program.memory);
-	return sandbox_release(executor->sandbox, error) && wait_for_snapshot(executor, error);
+	if (!sandbox_release(executor->sandbox, error) || !wait_for_snapshot(executor, error))
+		return false;
+	leftovers_start(&executor->leftovers, executor->sandbox);
+	return true;
 }
 
 bool executor_start(Executor *executor, const Instrumentation *instrumentation, GError **error)
@@ -277,6 +283,8 @@ bool executor_run(Executor *executor, const RunOptions *options, RunResult *resu
 {
 	const Channel *channel = executor->channel;
 
+	if (!leftovers_look(&executor->leftovers, executor->sandbox, executor->channel) && !start(executor, error))
+		return false;
 	request(executor, options);
 
 	bool answered = wait_for_answer(executor, options);
@@ -321,7 +329,8 @@ bool executor_check_input_is_read(Executor *executor, Input input, const RunOpti
 	bool was_read = watch < 0 || read(watch, events, sizeof(events)) > 0;
 	if (watch >= 0)
 		close(watch);
-	if (!ran || was_read)
+	/* A run that was cut short may have been about to. */
+	if (!ran || was_read || result.outcome == RUN_KILLED)
 		return ran;
 	if (result.outcome == RUN_CRASHED)
 		return fail_at_start(executor, "crashes before it reads its input", CHECK_COMMAND, error);

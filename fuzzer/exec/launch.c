@@ -11,7 +11,10 @@ static const struct {
 };
 
 /* ebfuzz must be able to read every report, whatever the user's options say. It symbolises them itself. */
-#define READABLE_REPORTS "log_path=stderr:color=never:symbolize=0:strip_path_prefix='':abort_on_error=0"
+#define READABLE_REPORTS "color=never:symbolize=0:strip_path_prefix='':abort_on_error=0"
+
+/* Costs a file for each report, and works for a program that closes or replaces its standard error. */
+#define REPORTS_IN_FILES "log_path=" CHANNEL_FOLDER "/" CHANNEL_REPORT_NAME
 
 /* What only makes a report longer, or catches faults that no target names. */
 #define CHEAP_RUNS \
@@ -148,14 +151,14 @@ static char **with_sanitizer_options(char **environment, const Launch *launch, c
 static char *fuzzing_options(const Launch *launch)
 {
 	/* LeakSanitizer ignores a block that has no stack. */
-	return g_strdup_printf(READABLE_REPORTS ":" CHEAP_RUNS ":quarantine_size_mb=%d%s%s", FUZZING_QUARANTINE,
+	return g_strdup_printf(READABLE_REPORTS ":log_path=stderr:" CHEAP_RUNS ":quarantine_size_mb=%d%s%s", FUZZING_QUARANTINE,
 			       launch_hunts(launch, FAULT_LEAK) ? "" : ":malloc_context_size=0",
 			       launch_hunts(launch, FAULT_USE_AFTER_SCOPE) ? "" : ":detect_stack_use_after_return=0");
 }
 
 char **launch_environment(const Launch *launch, Purpose purpose)
 {
-	g_autofree char *last = purpose == PURPOSE_FUZZ ? fuzzing_options(launch) : g_strdup(READABLE_REPORTS);
+	g_autofree char *last = purpose == PURPOSE_FUZZ ? fuzzing_options(launch) : g_strdup(READABLE_REPORTS ":" REPORTS_IN_FILES);
 	char **environment = with_sanitizer_options(with_program_settings(g_get_environ(), launch), launch, last);
 
 	environment = g_environ_setenv(environment, "PWD", launch->config->program.cwd, TRUE);

@@ -14,6 +14,9 @@
 /* Bytes. Changing the owner of a file in an overlay copies it. */
 #define LARGEST_ADOPTED_FILE (16 << 20)
 
+#define MAX_LISTED_FILES 64
+#define MAX_LISTED_DEPTH 32
+
 typedef struct {
 	char *path, *upper, *options;
 	dev_t device;
@@ -198,6 +201,37 @@ void mounts_free(Mounts *mounts)
 	g_ptr_array_unref(mounts->copies);
 	g_ptr_array_unref(mounts->adopted);
 	g_free(mounts);
+}
+
+static void list_new_files(GPtrArray *paths, const char *stored, const char *shown, unsigned depth)
+{
+	g_autoptr(GDir) folder = g_dir_open(stored, 0, NULL);
+
+	for (const char *name; folder && paths->len < MAX_LISTED_FILES && (name = g_dir_read_name(folder));) {
+		g_autofree char *stored_path = g_build_filename(stored, name, NULL);
+		g_autofree char *path = g_build_filename(shown, name, NULL);
+		struct stat file, outside;
+
+		if (lstat(stored_path, &file) != 0 || g_str_equal(path, CHANNEL_FOLDER "/" PRIVATE_FOLDER))
+			continue;
+		if (is_within(path, CHANNEL_FOLDER) || lstat(path, &outside) != 0)
+			g_ptr_array_add(paths, g_strdup(path));
+		if (S_ISDIR(file.st_mode) && depth < MAX_LISTED_DEPTH)
+			list_new_files(paths, stored_path, path, depth + 1);
+	}
+}
+
+GPtrArray *mounts_new_files(const Mounts *mounts, const char *folder)
+{
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+
+	list_new_files(paths, folder, CHANNEL_FOLDER, 0);
+	for (unsigned i = 0; i < mounts->overlays->len; i++) {
+		const Overlay *overlay = &g_array_index(mounts->overlays, Overlay, i);
+
+		list_new_files(paths, overlay->upper, overlay->path, 0);
+	}
+	return paths;
 }
 
 static const char *open_lower_folders(const Mounts *mounts)

@@ -13,6 +13,7 @@
 #include <sys/mount.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -29,6 +30,7 @@ struct Sandbox {
 	char *folder_path, *copies_path;
 	pid_t pid;
 	int pidfd, socket;
+	Mounts *mounts;
 	DIR *processes; /* its /proc */
 };
 
@@ -143,6 +145,7 @@ void sandbox_free(Sandbox *sandbox)
 		if (descriptors[i] >= 0)
 			close(descriptors[i]);
 	g_clear_pointer(&sandbox->processes, closedir);
+	g_clear_pointer(&sandbox->mounts, mounts_free);
 	g_free(sandbox->folder_path);
 	g_free(sandbox->copies_path);
 	g_free(sandbox);
@@ -200,13 +203,13 @@ bool sandbox_prepare(Sandbox *sandbox, const RuntimeDescriptors *runtime, GError
 		return fail_errno(error, "cannot make a socket for the sandbox");
 	sandbox->socket = sockets[0];
 
-	Mounts *mounts = mounts_new(sandbox->launch, sandbox->folder_path, runtime != NULL, error);
-	if (!mounts) {
+	sandbox->mounts = mounts_new(sandbox->launch, sandbox->folder_path, runtime != NULL, error);
+	if (!sandbox->mounts) {
 		close(sockets[1]);
 		return false;
 	}
 
-	InitPlan plan = { sandbox->launch, mounts, environment, sandbox->folder, sockets[1], { { 0 } }, 0 };
+	InitPlan plan = { sandbox->launch, sandbox->mounts, environment, sandbox->folder, sockets[1], { { 0 } }, 0 };
 	struct clone_args request = {
 		.flags = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_PIDFD,
 		.pidfd = (uintptr_t)&sandbox->pidfd,
@@ -221,7 +224,6 @@ bool sandbox_prepare(Sandbox *sandbox, const RuntimeDescriptors *runtime, GError
 
 	bool cloned = sandbox->pid > 0 || fail_without_root(error, "make namespaces");
 	close(sockets[1]);
-	mounts_free(mounts);
 	return cloned;
 }
 
@@ -268,18 +270,55 @@ char *sandbox_describe_end(Sandbox *sandbox)
 		      : g_strdup_printf("exit status %d", WEXITSTATUS(status));
 }
 
+static void append_tail(GString *text, int file, off_t end)
+{
+	size_t before = text->len, wanted = CLAMP(end, 0, OUTPUT_LIMIT);
+	ssize_t length = pread(file, g_string_set_size(text, before + wanted)->str + before, wanted, end - (off_t)wanted);
+
+	g_string_truncate(text, before + MAX(length, 0));
+}
+
+/* The program can make anything under such a name, so links are not followed and nothing is waited for. */
+static void append_reports(GString *text, const Sandbox *sandbox)
+{
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
+	g_autoptr(GDir) folder = g_dir_open(sandbox->folder_path, 0, NULL);
+
+	for (const char *name; folder && text->len < 2UL * OUTPUT_LIMIT && (name = g_dir_read_name(folder));) {
+		int file = g_str_has_prefix(name, CHANNEL_REPORT_NAME ".") ? openat(sandbox->folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
+
+		if (file < 0)
+			continue;
+		append_tail(text, file, lseek(file, 0, SEEK_END));
+		close(file);
+	}
+}
+
 GString *sandbox_output(const Sandbox *sandbox)
 {
-	/* Each run writes over the last one's output, so the shared offset marks the end. */
-	off_t end = MAX(lseek(sandbox->output, 0, SEEK_CUR), 0);
-	size_t wanted = MIN(end, OUTPUT_LIMIT);
-	GString *text = g_string_set_size(g_string_new(NULL), wanted);
-	ssize_t length = pread(sandbox->output, text->str, wanted, end - (off_t)wanted);
+	GString *text = g_string_new(NULL);
 
-	g_string_truncate(text, MAX(length, 0));
+	/* Each run writes over the last one's output, so the shared offset marks the end. */
+	append_tail(text, sandbox->output, lseek(sandbox->output, 0, SEEK_CUR));
+	append_reports(text, sandbox);
 	for (char *nul = text->str; (nul = memchr(nul, 0, text->str + text->len - nul));)
 		*nul = ' ';
 	return text;
+}
+
+GPtrArray *sandbox_new_files(const Sandbox *sandbox)
+{
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
+
+	return mounts_new_files(sandbox->mounts, sandbox->folder_path);
+}
+
+bool sandbox_is_half_full(const Sandbox *sandbox)
+{
+	struct statvfs space;
+
+	return fstatvfs(sandbox->folder, &space) == 0 &&
+	       (space.f_ffree < space.f_files / 2 || space.f_bfree * space.f_frsize < sandbox->launch->config->program.memory / 2);
 }
 
 static void add_usage(Usage *usage, int processes, const char *pid)

@@ -41,8 +41,12 @@ bool sandbox_release(Sandbox *sandbox, GError **error);
 /* "exit status 1" or "signal SIGSEGV", once the program has ended. */
 char *sandbox_describe_end(Sandbox *sandbox);
 
-/* The end of what the program has written to standard error, with NUL bytes blanked. */
+/* The end of what the program has written to standard error, then any reports in files; with NUL blanked. */
 GString *sandbox_output(const Sandbox *sandbox);
+
+/* See mounts_new_files(). */
+GPtrArray *sandbox_new_files(const Sandbox *sandbox);
+bool sandbox_is_half_full(const Sandbox *sandbox);
 
 typedef struct {
 	uint64_t resident; /* bytes, of the largest process */

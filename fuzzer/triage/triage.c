@@ -206,7 +206,8 @@ static bool examine(Triage *triage, Known *known, const Find *crash, Signature s
 	const GPtrArray *reports = verification->reports->len ? verification->reports : as_fuzzed;
 	bool recorded = verification->matched ? record_triggered(triage, input, signature, verification, error)
 					      : record_other(triage, known, input, reports, verification->near, error);
-	known->is_settled = !verifier_suspects(triage->verifier, as_fuzzed, triage->wanted);
+	/* With no report to go by, one signature stands for every crash. */
+	known->is_settled = as_fuzzed->len && !verifier_suspects(triage->verifier, as_fuzzed, triage->wanted);
 	return recorded;
 }
 

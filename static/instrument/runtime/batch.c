@@ -50,6 +50,13 @@ static void write_input_file(void)
 	SYS(ftruncate, FD_INPUT, input.length);
 }
 
+static void remove_leftovers(void)
+{
+	for (uint32_t i = channel->leftover_count; i-- > 0;)
+		if (SYS(unlink, channel->leftovers[i]) == -EISDIR)
+			SYS(rmdir, channel->leftovers[i]);
+}
+
 void run_begin(RunMode mode)
 {
 	uint32_t run = execution->run + 1;
@@ -60,6 +67,9 @@ void run_begin(RunMode mode)
 		execution->signal = mode == MODE_REWIND ? SIGSYS : SIGKILL;
 	if (!channel->is_harness)
 		write_input_file();
+	/* A loop remembers the files that it made. */
+	if (mode != MODE_LOOP)
+		remove_leftovers();
 	descriptors_seek_back();
 	hooks_begin_run();
 	memset(&channel->run, 0, offsetof(Feedback, counters) + channel->counter_count);

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,6 +17,7 @@
 
 void __sanitizer_set_death_callback(void (*callback)(void)) __attribute__((weak));
 
+static int report_file; /* standard error as it was at the start: the program may close or replace it */
 static char executable[4096];
 static char signal_stack[1 << 17];
 
@@ -30,10 +32,10 @@ static void print_frame(int number, uintptr_t address)
 	Dl_info info;
 
 	if (dladdr1((void *)address, &info, (void **)&module, RTLD_DL_LINKMAP) && module)
-		dprintf(STDERR_FILENO, "    #%d 0x%lx  (%s+0x%lx)\n", number, address,
+		dprintf(report_file, "    #%d 0x%lx  (%s+0x%lx)\n", number, address,
 			*module->l_name ? module->l_name : executable, address - module->l_addr);
 	else
-		dprintf(STDERR_FILENO, "    #%d 0x%lx  (<unknown module>)\n", number, address);
+		dprintf(report_file, "    #%d 0x%lx  (<unknown module>)\n", number, address);
 }
 
 static void print_report(int signal, uintptr_t address, const greg_t *registers)
@@ -43,7 +45,7 @@ static void print_report(int signal, uintptr_t address, const greg_t *registers)
 	void *frames[MAX_FRAMES];
 	int count = backtrace(frames, MAX_FRAMES), first = 0;
 
-	dprintf(STDERR_FILENO, "\n==%d==ERROR: ebfuzz: %s on unknown address 0x%012lx\n", getpid(),
+	dprintf(report_file, "\n==%d==ERROR: ebfuzz: %s on unknown address 0x%012lx\n", getpid(),
 		exhausted ? "stack-overflow" : sigabbrev_np(signal), address);
 	while (first < count && (uintptr_t)frames[first] != pc)
 		first++;
@@ -51,7 +53,7 @@ static void print_report(int signal, uintptr_t address, const greg_t *registers)
 	/* One less than a return address is inside its call. */
 	for (int i = first + 1; i < count; i++)
 		print_frame(i - first, (uintptr_t)frames[i] - 1);
-	dprintf(STDERR_FILENO, "\n");
+	dprintf(report_file, "\n");
 }
 
 static void on_fatal_signal(int signal, siginfo_t *info, void *context)
@@ -73,6 +75,7 @@ void crashes_catch(bool served)
 			__sanitizer_set_death_callback(on_death);
 		return;
 	}
+	report_file = (int)SYS(fcntl, STDERR_FILENO, F_DUPFD_CLOEXEC, FD_RUNTIME);
 	/* The first call loads the unwinder, which a crashing process may be unable to do. */
 	backtrace(&frame, 1);
 	SYS(readlink, "/proc/self/exe", executable, sizeof(executable) - 1);

@@ -99,6 +99,13 @@ bool filter_install(void)
 		SKIP_UNLESS(BPF_JEQ, own_call >> 32, 1),
 		RETURN(SECCOMP_RET_ALLOW),
 
+		/* abort() unblocks its signal first, so none stays pending. */
+		LOAD(nr, 0),
+		SKIP_UNLESS(BPF_JEQ, SYS_tgkill, 3),
+		LOAD(args, 4),
+		SKIP_UNLESS(BPF_JEQ, SIGABRT, 1),
+		RETURN(SECCOMP_RET_ALLOW),
+
 		/* A run may close what it opened, and finds nothing to close among the runtime's own. */
 		LOAD(nr, 0),
 		SKIP_UNLESS(BPF_JEQ, SYS_close, 5),
