@@ -106,7 +106,8 @@ static bool run_seed(Campaign *campaign, Input seed, const char *path, GError **
 	Runner *runner = campaign->rig->runner;
 	double left = campaign->config->campaign.time - campaign_time(campaign);
 
-	rig_set_timeout(campaign->rig, campaign->config->program.timeout ?: CLAMP(left / 5, SHORTEST_SEED_TIMEOUT, SEED_TIMEOUT));
+	rig_set_timeout(campaign->rig,
+			campaign->config->program.timeout ?: CLAMP(left / 5, SHORTEST_SEED_TIMEOUT, SEED_TIMEOUT));
 	if (runner_keep(runner, seed) == RUN_KILLED && path && !runner->error)
 		note("leaving out %s, which takes more than %.2g s or [program] memory", path, runner->options.timeout);
 	return campaign_judge(campaign, error);
@@ -141,6 +142,11 @@ static bool fail_without_corpus(const Campaign *campaign, GError **error)
 		    program, report && report->headline ? report->headline : "it printed no report");
 }
 
+static Input fallback_seed(const Campaign *campaign, size_t index)
+{
+	return (Input){ fallback_seeds[index].bytes, MIN(fallback_seeds[index].length, campaign->engine.max_length) };
+}
+
 static bool run_seeds(Campaign *campaign, const GPtrArray *paths, GError **error)
 {
 	const GPtrArray *entries = campaign->corpus->entries;
@@ -152,7 +158,7 @@ static bool run_seeds(Campaign *campaign, const GPtrArray *paths, GError **error
 	if (!entries->len && paths->len && !campaign_is_over(campaign))
 		note("every seed crashes or hangs, so ebfuzz starts from inputs of its own");
 	for (size_t i = entries->len ? G_N_ELEMENTS(fallback_seeds) : 0; i < G_N_ELEMENTS(fallback_seeds); i++)
-		if (!campaign_is_over(campaign) && !run_seed(campaign, fallback_seeds[i], NULL, error))
+		if (!campaign_is_over(campaign) && !run_seed(campaign, fallback_seed(campaign, i), NULL, error))
 			return false;
 	if (campaign_is_over(campaign))
 		return true;

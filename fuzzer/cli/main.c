@@ -1,4 +1,5 @@
 #include "command.h"
+#include "inherited.h"
 #include "user.h"
 
 #include <locale.h>
@@ -100,6 +101,7 @@ static int run_command(const Command *command, int argc, char **argv, GError **e
 
 int main(int argc, char **argv)
 {
+	inherited_state_reset();
 	setlocale(LC_CTYPE, "");
 	if (argc < 2) {
 		print_usage(stderr);

@@ -1,5 +1,6 @@
 #include "privileges.h"
 
+#include "channel.h"
 #include "loader/loader.h"
 #include "loader/perf.h"
 #include "user.h"
@@ -38,7 +39,8 @@ static bool enter_as_user(void)
 	       write_setting(getpid(), "uid_map", user) && write_setting(getpid(), "gid_map", group);
 }
 
-/* Root in a container keeps the other users, so that the program can run as one. Only a process outside may map them. */
+/* Root in a container keeps the other users, so that the program can run as one. Only a process outside may map them.
+ */
 static bool enter_as_root(void)
 {
 	const char *all_ids = "0 0 65536";
@@ -69,8 +71,10 @@ static bool enter_user_namespace(GError **error)
 	bool entered = (geteuid() == 0 ? enter_as_root() : enter_as_user()) && may_mount();
 	int cause = errno;
 	user_file_rights_drop();
-	return entered || fail(error, "no permission for BPF, nor for the user namespace that the sandbox needs without it (%s); %s",
-			       g_strerror(cause), geteuid() ? "run ebfuzz with sudo" : "start the container with --privileged");
+	return entered ||
+	       fail(error,
+		    "no permission for BPF, nor for the user namespace that the sandbox needs without it (%s); %s",
+		    g_strerror(cause), geteuid() ? "run ebfuzz with sudo" : "start the container with --privileged");
 }
 
 bool privileges_settle(Config *config, GError **error)
@@ -78,6 +82,10 @@ bool privileges_settle(Config *config, GError **error)
 	bool is_privileged = may_mount(), has_bpf = is_privileged && loader_is_allowed();
 	bool is_automatic = config->campaign.tracker == TRACKER_AUTO;
 
+	if (sysconf(_SC_OPEN_MAX) < FD_LIMIT)
+		return fail(error,
+			    "ebfuzz needs %d descriptors and may open %ld; raise the hard limit, as with ulimit -Hn",
+			    FD_LIMIT, sysconf(_SC_OPEN_MAX));
 	if (!has_bpf && (config->campaign.tracker == TRACKER_EBPF || config->program.uses_probes))
 		return fail(error, "no permission for BPF, or the kernel lacks BTF; %s%s",
 			    geteuid() ? "run ebfuzz with sudo" : "in a container, start it with --privileged",
@@ -88,6 +96,7 @@ bool privileges_settle(Config *config, GError **error)
 		config->campaign.tracker = has_bpf ? TRACKER_EBPF : TRACKER_PROCESS;
 	if (is_automatic && !has_bpf)
 		note("BPF is not allowed, so the tracker runs inside the program%s",
-		     perf_has_page_faults() ? "" : ", and commands are forked for each run, not rewound; sudo is faster");
+		     perf_has_page_faults() ? ""
+					    : ", and commands are forked for each run, not rewound; sudo is faster");
 	return true;
 }
