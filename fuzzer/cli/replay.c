@@ -90,8 +90,9 @@ static void note_run(Replay *replay, const char *path, const Observation *seen)
 		"%016" PRIx64, feedback_hash(&channel->run, MIN(channel->counter_count, CHANNEL_MAX_COUNTERS)));
 
 	json_array_append_new(replay->runs,
-			      json_pack("{ss ss ss sb}", "input", name, "outcome", outcomes[seen->outcome], "coverage",
-					coverage, "rewound", channel->mode == MODE_REWIND && !seen->was_unrewindable));
+			      json_pack("{ss sf ss ss sb}", "input", name, "score", seen->progress[0].score, "outcome",
+					outcomes[seen->outcome], "coverage", coverage, "rewound",
+					channel->mode == MODE_REWIND && !seen->was_unrewindable));
 	replay->result->executions++;
 	replay->result->terminated_early += seen->outcome == RUN_LOST;
 	note_path(replay, seen);
