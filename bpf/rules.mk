@@ -2,7 +2,7 @@ BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -D__x86_64__ -ffree
 	-idirafter /usr/include/$(shell $(CLANG) -print-multiarch 2>/dev/null || $(CC) -print-multiarch) \
 	-Wall -Wextra -Werror -Wno-unused-parameter
 
-$(B)/bpf/%.bpf.o: bpf/%.bpf.c include/tracker.h
+$(B)/bpf/%.bpf.o: bpf/%.bpf.c include/tracker.h include/family.h $(wildcard bpf/family/*.h)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_CFLAGS) -c $< -o $@
 
@@ -10,3 +10,4 @@ $(B)/bpf/%.skel.h: $(B)/bpf/%.bpf.o
 	(echo '#pragma GCC system_header' && $(BPFTOOL) gen skeleton $<) > $@
 
 $(B)/loader/loader.o: $(B)/bpf/tracker.skel.h
+$(B)/loader/watch.o: $(B)/bpf/service.skel.h

@@ -54,7 +54,8 @@ static long apply_event(__u32 index, struct hit *hit)
 	__u32 number = (hit->first_event + index) % TRACKER_EVENTS;
 	struct tracker_event event = tables.events[number];
 	__u32 state = event.state % TRACKER_STATES;
-	struct tracker_stack *stack = tracker_stack_for_run(&hit->task->stacks[state], &origins[state], hit->execution->run, hit->task->is_thread);
+	struct tracker_stack *stack = tracker_stack_for_run(&hit->task->stacks[state], &origins[state],
+							    hit->execution->run, hit->task->is_thread);
 
 	if (tracker_apply(&tables.plan, hit->execution, stack, event, hit->frame) && !hit->execution->ended_by)
 		hit->execution->ended_by = number + 1;

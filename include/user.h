@@ -23,5 +23,14 @@ bool user_become(User user);
 void user_file_rights_drop(void);
 void user_file_rights_raise(void);
 
+/* Root's file rights, until the end of the scope. Scopes may nest. */
+typedef struct {
+	bool were_dropped;
+} RootRights;
+
+RootRights root_rights(void);
+void root_rights_end(RootRights *rights);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RootRights, root_rights_end)
+
 /* The invoking user's cache folder for ebfuzz, with `name` below it, created. NULL if it cannot be. */
 char *user_cache_folder(const char *name);

@@ -21,7 +21,12 @@ static int print_libbpf(enum libbpf_print_level level, const char *format, va_li
 	return 0;
 }
 
-static bool fail_to_load(GError **error)
+void loader_quieten_libbpf(void)
+{
+	libbpf_set_print(print_libbpf);
+}
+
+bool loader_fail_to_load(GError **error)
 {
 	return fail(
 		error,
@@ -41,15 +46,15 @@ Loader *loader_new(GError **error)
 {
 	g_autoptr(Loader) loader = g_new0(Loader, 1);
 
-	libbpf_set_print(print_libbpf);
+	loader_quieten_libbpf();
 	loader->skeleton = tracker_bpf__open();
 	if (!loader->skeleton) {
-		fail_to_load(error);
+		loader_fail_to_load(error);
 		return NULL;
 	}
 	loader->uprobes = uprobes_new(loader->skeleton->progs.on_probe);
 	if (tracker_bpf__load(loader->skeleton) != 0 || tracker_bpf__attach(loader->skeleton) != 0) {
-		fail_to_load(error);
+		loader_fail_to_load(error);
 		return NULL;
 	}
 
@@ -87,7 +92,7 @@ int loader_execution_fd(const Loader *loader)
 	return bpf_map__fd(loader->skeleton->maps.executions);
 }
 
-bool loader_attach(Loader *loader, const char *path, const Probe *probes, size_t count, GError **error)
+bool loader_attach(Loader *loader, const char *path, const TrackerProbe *probes, size_t count, GError **error)
 {
 	g_autofree uint64_t *offsets = g_new(uint64_t, count);
 	g_autofree uint64_t *cookies = g_new(uint64_t, count);
@@ -96,7 +101,7 @@ bool loader_attach(Loader *loader, const char *path, const Probe *probes, size_t
 		offsets[i] = probes[i].offset;
 		cookies[i] = (uint64_t)probes[i].event_count << 32 | probes[i].first_event;
 	}
-	return count == 0 || uprobes_attach(loader->uprobes, path, offsets, cookies, count, error);
+	return count == 0 || uprobes_attach(loader->uprobes, 0, path, offsets, cookies, count, error);
 }
 
 void loader_reset(Loader *loader)

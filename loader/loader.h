@@ -25,13 +25,19 @@ int loader_execution_fd(const Loader *loader);
 typedef struct {
 	uint64_t offset; /* in the file */
 	uint32_t first_event, event_count;
-} Probe;
+} TrackerProbe;
 
 /* Adds uprobes to a file. They fire in processes that already map it, too. */
-bool loader_attach(Loader *loader, const char *path, const Probe *probes, size_t count, GError **error);
+bool loader_attach(Loader *loader, const char *path, const TrackerProbe *probes, size_t count, GError **error);
 
 /* Removes all probes and forgets the last program's stacks. That program must have ended. */
 void loader_reset(Loader *loader);
 
 /* Makes the probes act on this process and on all that descend from it. */
 bool loader_enrol(Loader *loader, int pidfd, GError **error);
+
+/* libbpf then prints only with EBFUZZ_DEBUG set. */
+void loader_quieten_libbpf(void);
+
+/* Explains errno after a BPF object did not load. Returns false. */
+bool loader_fail_to_load(GError **error);

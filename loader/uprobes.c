@@ -20,10 +20,15 @@ typedef struct {
 	uint32_t count, probe_flags, pid, padding;
 } MultiLinkRequest;
 
+typedef struct {
+	int descriptor;
+	unsigned group;
+} Link;
+
 struct Uprobes {
 	struct bpf_program *program;
 	bool multi;
-	GArray *links; /* descriptors */
+	GArray *links;
 	GThreadPool *closers;
 };
 
@@ -44,7 +49,8 @@ static int create_multi_link(int program, const char *path, const uint64_t *offs
 
 int uprobes_load_empty(int attach_type)
 {
-	const struct bpf_insn return_zero[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K }, { .code = BPF_JMP | BPF_EXIT } };
+	const struct bpf_insn return_zero[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
+						{ .code = BPF_JMP | BPF_EXIT } };
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = (enum bpf_attach_type)attach_type);
 
 	return bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "GPL", return_zero, G_N_ELEMENTS(return_zero), &options);
@@ -69,14 +75,19 @@ static void close_link(gpointer link, G_GNUC_UNUSED gpointer unused)
 	close(GPOINTER_TO_INT(link));
 }
 
+static GThreadPool *closers_new(void)
+{
+	return g_thread_pool_new(close_link, NULL, DETACHING_THREADS, FALSE, NULL);
+}
+
 Uprobes *uprobes_new(struct bpf_program *program)
 {
 	Uprobes *uprobes = g_new0(Uprobes, 1);
 
 	uprobes->program = program;
 	uprobes->multi = !g_getenv("EBFUZZ_NO_UPROBE_MULTI") && kernel_has_multi();
-	uprobes->links = g_array_new(FALSE, FALSE, sizeof(int));
-	uprobes->closers = g_thread_pool_new(close_link, NULL, DETACHING_THREADS, FALSE, NULL);
+	uprobes->links = g_array_new(FALSE, FALSE, sizeof(Link));
+	uprobes->closers = closers_new();
 	if (uprobes->multi)
 		bpf_program__set_expected_attach_type(program, (enum bpf_attach_type)ATTACH_UPROBE_MULTI);
 	return uprobes;
@@ -104,30 +115,49 @@ static int create_perf_link(int program, const char *path, uint64_t offset, uint
 	return link;
 }
 
-static bool keep_link(Uprobes *uprobes, int link, GError **error)
+static bool keep_link(Uprobes *uprobes, unsigned group, int link, GError **error)
 {
 	if (link < 0)
 		return fail_errno(error, "cannot attach uprobes; the kernel needs CONFIG_UPROBE_EVENTS");
-	g_array_append_val(uprobes->links, link);
+	g_array_append_vals(uprobes->links, &(Link){ link, group }, 1);
 	return true;
 }
 
-bool uprobes_attach(Uprobes *uprobes, const char *path, const uint64_t *offsets, const uint64_t *cookies, size_t count,
-		    GError **error)
+bool uprobes_attach(Uprobes *uprobes, unsigned group, const char *path, const uint64_t *offsets,
+		    const uint64_t *cookies, size_t count, GError **error)
 {
 	int program = bpf_program__fd(uprobes->program);
 
 	if (uprobes->multi)
-		return keep_link(uprobes, create_multi_link(program, path, offsets, cookies, count), error);
+		return keep_link(uprobes, group, create_multi_link(program, path, offsets, cookies, count), error);
 	for (size_t i = 0; i < count; i++)
-		if (!keep_link(uprobes, create_perf_link(program, path, offsets[i], cookies[i]), error))
+		if (!keep_link(uprobes, group, create_perf_link(program, path, offsets[i], cookies[i]), error))
 			return false;
 	return true;
 }
 
+static void remove_link(Uprobes *uprobes, unsigned index)
+{
+	g_thread_pool_push(uprobes->closers, GINT_TO_POINTER(g_array_index(uprobes->links, Link, index).descriptor),
+			   NULL);
+	g_array_remove_index_fast(uprobes->links, index);
+}
+
 void uprobes_detach(Uprobes *uprobes)
 {
-	for (unsigned i = 0; i < uprobes->links->len; i++)
-		g_thread_pool_push(uprobes->closers, GINT_TO_POINTER(g_array_index(uprobes->links, int, i)), NULL);
-	g_array_set_size(uprobes->links, 0);
+	while (uprobes->links->len)
+		remove_link(uprobes, 0);
+}
+
+void uprobes_detach_group(Uprobes *uprobes, unsigned group)
+{
+	for (unsigned i = uprobes->links->len; i-- > 0;)
+		if (g_array_index(uprobes->links, Link, i).group == group)
+			remove_link(uprobes, i);
+}
+
+void uprobes_wait(Uprobes *uprobes)
+{
+	g_thread_pool_free(uprobes->closers, FALSE, TRUE);
+	uprobes->closers = closers_new();
 }

@@ -14,8 +14,13 @@ int uprobes_load_empty(int attach_type);
 Uprobes *uprobes_new(struct bpf_program *program);
 void uprobes_free(Uprobes *uprobes);
 
-bool uprobes_attach(Uprobes *uprobes, const char *path, const uint64_t *offsets, const uint64_t *cookies, size_t count,
-		    GError **error);
+/* `group` is any number, by which these probes can be detached without the others. */
+bool uprobes_attach(Uprobes *uprobes, unsigned group, const char *path, const uint64_t *offsets,
+		    const uint64_t *cookies, size_t count, GError **error);
 
 /* Returns at once; the kernel needs a tenth of a second or more for each link. */
 void uprobes_detach(Uprobes *uprobes);
+void uprobes_detach_group(Uprobes *uprobes, unsigned group);
+
+/* Until all that was detached is gone. */
+void uprobes_wait(Uprobes *uprobes);

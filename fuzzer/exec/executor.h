@@ -1,4 +1,4 @@
-/* Runs batches of inputs on one patched copy of the program, by forking, looping or rewinding. */
+/* Runs batches of inputs on the program, in one of the ways that executor_ops.h lists. */
 #pragma once
 
 #include "input.h"

@@ -16,7 +16,8 @@ static void host_probes(const Instrumentation *instrumentation, Patch *patch, Ch
 		NodeProbe probe = g_array_index(probes, NodeProbe, i);
 
 		channel->probes[i] = (HostedProbe){ probe.first_event, probe.event_count, counters[probe.node] };
-		patch_call(patch, probe.node, CHANNEL_ADDRESS + offsetof(Channel, probe_entries) + i * sizeof(uint64_t));
+		patch_call(patch, probe.node,
+			   CHANNEL_ADDRESS + offsetof(Channel, probe_entries) + i * sizeof(uint64_t));
 	}
 }
 
@@ -50,13 +51,13 @@ static bool attach_module(const Instrumentation *instrumentation, uint32_t modul
 	const Graph *graph = instrumentation->graph;
 	const GArray *node_probes = instrumentation->tracking->probes;
 	g_autofree char *path = g_strdup_printf("%s/%u", folder, module);
-	g_autoptr(GArray) probes = g_array_new(FALSE, FALSE, sizeof(Probe));
+	g_autoptr(GArray) probes = g_array_new(FALSE, FALSE, sizeof(TrackerProbe));
 
 	for (unsigned i = 0; i < node_probes->len; i++) {
 		NodeProbe node = g_array_index(node_probes, NodeProbe, i);
 
 		SPAN_FOR_EACH(slot, graph->nodes[node.node].slots) {
-			Probe probe = { graph->slots[slot].offset, node.first_event, node.event_count };
+			TrackerProbe probe = { graph->slots[slot].offset, node.first_event, node.event_count };
 
 			if (graph->slots[slot].module == module)
 				g_array_append_val(probes, probe);
@@ -65,10 +66,11 @@ static bool attach_module(const Instrumentation *instrumentation, uint32_t modul
 	if (chmod(path, 0755) != 0)
 		return fail_errno(error, "cannot make the copy of %s executable",
 				  graph_string(graph, graph->modules[module].path));
-	return !loader || loader_attach(loader, path, (const Probe *)probes->data, probes->len, error);
+	return !loader || loader_attach(loader, path, (const TrackerProbe *)probes->data, probes->len, error);
 }
 
-bool instrumentation_apply(const Instrumentation *instrumentation, const char *folder, Loader *loader, Channel *channel, GError **error)
+bool instrumentation_apply(const Instrumentation *instrumentation, const char *folder, Loader *loader, Channel *channel,
+			   GError **error)
 {
 	const Tracking *tracking = instrumentation->tracking;
 	struct tracker_tables *tables = loader ? loader_tables(loader) : &channel->tables;

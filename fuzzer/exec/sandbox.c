@@ -34,22 +34,6 @@ struct Sandbox {
 	DIR *processes; /* its /proc */
 };
 
-/* Root's file rights, until the end of the scope. */
-typedef struct {
-} RootRights;
-
-static RootRights root_rights(void)
-{
-	user_file_rights_raise();
-	return (RootRights){};
-}
-
-static void root_rights_end(G_GNUC_UNUSED RootRights *rights)
-{
-	user_file_rights_drop();
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RootRights, root_rights_end)
-
 static bool fail_without_root(GError **error, const char *what)
 {
 	if (errno == EPERM)

@@ -10,6 +10,7 @@
 typedef enum {
 	VERDICT_REPRODUCED,
 	VERDICT_FLAKY,
+	VERDICT_UNVERIFIED,
 	VERDICT_REACHED,
 	VERDICT_NOT_REACHED,
 	VERDICT_NO_STATIC_PATH,
@@ -18,12 +19,12 @@ typedef enum {
 
 static inline bool verdict_is_triggered(Verdict verdict)
 {
-	return verdict <= VERDICT_FLAKY;
+	return verdict <= VERDICT_UNVERIFIED;
 }
 
 static inline const char *verdict_name(Verdict verdict)
 {
-	static const char *const names[] = { "reproduced",  "flaky",	      "reached",
+	static const char *const names[] = { "reproduced",  "flaky",	      "unverified", "reached",
 					     "not-reached", "no-static-path", "not-built" };
 	return names[verdict];
 }

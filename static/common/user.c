@@ -71,6 +71,20 @@ void user_file_rights_raise(void)
 	setfsgid(getegid());
 }
 
+RootRights root_rights(void)
+{
+	RootRights rights = { (uid_t)setfsuid(-1) != geteuid() };
+
+	user_file_rights_raise();
+	return rights;
+}
+
+void root_rights_end(RootRights *rights)
+{
+	if (rights->were_dropped)
+		user_file_rights_drop();
+}
+
 char *user_cache_folder(const char *name)
 {
 	User user = user_invoking();

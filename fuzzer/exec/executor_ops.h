@@ -1,0 +1,38 @@
+/* What each way of running a program provides. executor.c keeps the batch and the channel for all of them. */
+#pragma once
+
+#include "executor.h"
+
+/* Each does what executor.h says of the function with its name. */
+typedef struct {
+	bool (*open)(Executor *executor, GError **error);
+	void (*close)(Executor *executor);
+	bool (*start)(Executor *executor, GError **error);
+	bool (*run)(Executor *executor, const RunOptions *options, RunResult *result, GError **error);
+	bool (*check_input_is_read)(Executor *executor, Input input, const RunOptions *options, GError **error);
+	const struct tracker_execution *(*execution)(const Executor *executor);
+	struct tracker_tables *(*tables)(const Executor *executor);
+	GString *(*output)(const Executor *executor);
+	double (*time)(const Executor *executor);
+	double (*work)(const Executor *executor);
+} ExecutorOps;
+
+extern const ExecutorOps fork_server_ops;
+
+struct Executor {
+	const ExecutorOps *ops;
+	struct ForkServer *server; /* for fork_server_ops */
+	const Launch *launch;
+	Instrumentation instrumentation;
+	Channel *channel;
+	int channel_fd;
+	/* The batch. The program could overwrite the channel's copy. */
+	InputSlice inputs[CHANNEL_MAX_INPUTS];
+	unsigned input_count, next_input;
+	size_t bytes_used;
+};
+
+Executor *executor_new_with(const ExecutorOps *ops, const Launch *launch, GError **error);
+
+/* Clears the channel, and lays it out for the executor's instrumentation. */
+void executor_reset_channel(Executor *executor);
