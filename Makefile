@@ -9,7 +9,7 @@ WERROR ?= -Werror
 
 # Debian 12's names for all that the build, the tests and the linters need.
 APT_PACKAGES := build-essential pkg-config clang-19 llvm-19 llvm-19-dev libclang-rt-19-dev libbpf-dev bpftool \
-	libelf-dev libdw-dev libglib2.0-dev libinih-dev libjansson-dev libexpat1-dev libxxhash-dev \
+	libelf-dev libdw-dev libglib2.0-dev libinih-dev libjansson-dev libexpat1-dev libxxhash-dev libzydis-dev \
 	check bats python3 python3-jsonschema jq autoconf automake libtool cmake meson ninja-build ccache gdb elfutils cppcheck flawfinder \
 	tmux git clang-format-19 clang-tidy-19 shellcheck flake8 mypy
 
@@ -54,7 +54,7 @@ LLVM_BIN := $(shell $(LLVM_CONFIG) --bindir)
 LLVM_CFLAGS := -isystem $(shell $(LLVM_CONFIG) --includedir)
 LLVM_LIBS := $(shell $(LLVM_CONFIG) --ldflags --libs)
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
-LIBS := $(shell pkg-config --libs $(PACKAGES)) $(LLVM_LIBS) -lstdc++ -lm
+LIBS := $(shell pkg-config --libs $(PACKAGES)) $(LLVM_LIBS) -lZydis -lstdc++ -lm
 endif
 
 CLANG = $(LLVM_BIN)/clang
@@ -63,7 +63,7 @@ BASE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DEBFUZZ_VERSION='"$(VERSION)"' -Iinclude
 	-ffile-prefix-map='$(CURDIR)'=.
 ALL_CFLAGS = $(BASE_CFLAGS) $(PACKAGE_CFLAGS) $(LLVM_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 
-SOURCE_FOLDERS := $(wildcard static/common static/targets static/graph static/plan loader fuzzer)
+SOURCE_FOLDERS := $(wildcard static/common static/targets static/graph static/machine static/plan loader fuzzer)
 SOURCES := $(sort $(filter-out fuzzer/cli/main.c,$(wildcard static/instrument/patch.c) \
 	$(shell find $(SOURCE_FOLDERS) -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(B)/%.o)

@@ -118,8 +118,9 @@ typedef enum {
 	GRAPH_UBSAN = 1 << 3,
 	GRAPH_MSAN = 1 << 4,
 	GRAPH_TSAN = 1 << 5,
-	GRAPH_LSAN = 1 << 6,	  /* alone, or as part of ASan */
-	GRAPH_POINTS_TO = 1 << 7, /* indirect calls come from points-to analysis, and not from types alone */
+	GRAPH_LSAN = 1 << 6,	     /* alone, or as part of ASan */
+	GRAPH_POINTS_TO = 1 << 7,    /* indirect calls come from points-to analysis, and not from types alone */
+	GRAPH_MACHINE_CODE = 1 << 8, /* decoded, not built with ebfuzz-cc: see machine.h */
 } GraphFlags;
 
 typedef struct {
@@ -136,6 +137,11 @@ typedef struct {
 	const uint64_t *constants;
 	const Span *tokens;  /* in `strings`; a token may hold NUL */
 	const char *strings; /* equal names have equal ids */
+	/* Empty but for machine code. machine.h has the functions that read them. */
+	const struct Probe *probes;
+	const struct Operand *operands;
+	const struct Extent *extents;
+	uint32_t extent_count;
 	GBytes *storage;     /* holds all of the above */
 	GArray *grown_links; /* holds `links` once a call has been added */
 } Graph;
@@ -146,6 +152,7 @@ typedef struct {
 	GPtrArray *environment;	    /* NAME=value that such a wrapper would have set */
 	GPtrArray *modules;	    /* paths: the executable, then each library and plug-in built with ebfuzz-cc */
 	GPtrArray *other_libraries; /* paths of those that were not */
+	GArray *held_files;	    /* descriptors behind the paths that lead into /proc */
 } Program;
 
 /* `environment` holds the user's NAME=value settings, and `libraries` any plug-ins that they named. */

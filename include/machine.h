@@ -12,7 +12,8 @@
 
 #include <sys/types.h>
 
-#define GRAPH_MACHINE_CODE (1 << 8) /* in Graph.flags */
+/* The name of the outside function that stands for whatever a pointer may hold. */
+#define MACHINE_POINTERS "<function pointer>"
 
 /*
  * As program_find(), for any x86-64 executable. Its modules are the executable, the libraries that are its own, and
@@ -55,7 +56,7 @@ typedef enum {
 } ProbeKind;
 
 /* An instruction, as a uprobe finds it: not yet executed. */
-typedef struct {
+typedef struct Probe {
 	uint32_t module, offset; /* as in Slot */
 	uint32_t address;	 /* in the module's ELF file */
 	uint8_t length;		 /* in bytes: a call returns to `address + length` */
@@ -86,7 +87,7 @@ typedef enum {
 	OPERAND_MEMORY,	   /* what lies at base + index * scale + value; either register may be REGISTER_NONE */
 } OperandKind;
 
-typedef struct {
+typedef struct Operand {
 	int64_t value;
 	uint8_t kind, base, index, scale;
 	uint32_t unused;
@@ -100,5 +101,14 @@ typedef struct {
  */
 const Operand *machine_operands(const Graph *graph, HookId hook);
 
+/* The code of one node. */
+typedef struct Extent {
+	uint32_t address, end, module;
+	NodeId node;
+} Extent;
+
 /* The node that holds an ELF address of a module, or GRAPH_NONE. For a return address, ask for the byte before it. */
 NodeId machine_node_at(const Graph *graph, uint32_t module, uint64_t address);
+
+/* The same with all of the node's code, or NULL. */
+const Extent *machine_extent_at(const Graph *graph, uint32_t module, uint64_t address);

@@ -19,7 +19,8 @@ typedef struct {
 	GArray *lines; /* unsigned: where in this build it may stand. Empty means anywhere in `function` */
 	/* Frame: what this build may have just inside it though the report does not show it. Line 0 is any line. */
 	GArray *hideable;
-	bool gap; /* anything may stand between it and the next frame inwards */
+	Span code; /* where it has no line: the addresses, in the reported module, of the node that it stands in */
+	bool gap;  /* anything may stand between it and the next frame inwards */
 } TargetFrame;
 
 /* Whether a frame of this build is the target's. One that is unresolved is known only by its name. */

@@ -4,8 +4,11 @@
 #include "config.h"
 #include "targets.h"
 
+#include <sys/types.h>
+
 typedef struct {
 	Config *config;
+	pid_t pid; /* of the service to attach to, or 0 */
 	Program *program;
 	Graph *graph;
 	Findings *findings;

@@ -130,7 +130,9 @@ static void print_text(const json_t *plan)
 			       100 * json_number_value(json_object_get(required, "share")));
 	g_string_append_printf(text, "indirect calls: %d, with %d edges, by %s\n", number_at(calls, "calls"),
 			       number_at(calls, "edges"),
-			       json_is_true(json_object_get(calls, "points_to")) ? "points-to analysis" : "type");
+			       json_is_true(json_object_get(calls, "points_to"))      ? "points-to analysis"
+			       : json_is_true(json_object_get(calls, "machine_code")) ? "addresses taken"
+										      : "type");
 
 	g_autofree char *safe = printable(text->str);
 	fputs(safe, stdout);

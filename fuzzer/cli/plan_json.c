@@ -8,7 +8,7 @@
 
 static json_t *text_or_null(const char *text)
 {
-	g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+	g_autofree char *valid = text && *text ? g_utf8_make_valid(text, -1) : NULL;
 
 	return valid ? json_string(valid) : json_null();
 }
@@ -162,7 +162,11 @@ static json_t *indirect_calls_json(const Graph *graph)
 		SPAN_FOR_EACH(i, node->callees)
 			edges += !(graph->functions[graph->links[i]].flags & FUNCTION_OUTSIDE);
 	}
-	return json_pack("{si si sb}", "calls", calls, "edges", edges, "points_to", graph->flags & GRAPH_POINTS_TO);
+	/* In machine code each leads to the last function, which stands for all whose address is taken. */
+	if (graph->flags & GRAPH_MACHINE_CODE)
+		edges = calls * graph->nodes[graph->node_count - 1].callees.count;
+	return json_pack("{si si sb sb}", "calls", calls, "edges", edges, "points_to", graph->flags & GRAPH_POINTS_TO,
+			 "machine_code", graph->flags & GRAPH_MACHINE_CODE);
 }
 
 json_t *plan_to_json(const Aim *aim)

@@ -19,7 +19,7 @@ static bool check_header(const Binary *binary, GError **error)
 	GElf_Ehdr header;
 
 	if (!binary->elf || !gelf_getehdr(binary->elf, &header))
-		return fail(error, "%s is not an ELF file; name a program built with ebfuzz-cc", binary->path);
+		return fail(error, "%s is not an ELF file; name a compiled program", binary->path);
 	if (header.e_machine != EM_X86_64 || header.e_ident[EI_CLASS] != ELFCLASS64)
 		return fail(error, "%s is not for x86-64, and ebfuzz handles nothing else; rebuild it", binary->path);
 	if (header.e_type != ET_EXEC && header.e_type != ET_DYN)

@@ -1,5 +1,6 @@
 #include "cache.h"
 
+#include "binary.h"
 #include "storage.h"
 #include "user.h"
 
@@ -10,6 +11,39 @@
 #define CACHE_ENTRIES_MAX 32
 
 #define CACHE_NAME "graphs"
+
+static void hash_text(GChecksum *hash, const char *text)
+{
+	g_checksum_update(hash, (const guchar *)text, (gssize)strlen(text) + 1);
+}
+
+/* A file is known by its build id, and by its time where it has none. Its size tells whether it was stripped. */
+static void hash_file(GChecksum *hash, const char *path)
+{
+	g_autoptr(Binary) binary = binary_open(path, NULL);
+	struct stat status = { 0 };
+
+	stat(path, &status);
+	hash_text(hash, path);
+	g_checksum_update(hash, (const guchar *)&status.st_size, sizeof(status.st_size));
+	if (binary && *binary->build_id)
+		hash_text(hash, binary->build_id);
+	else
+		g_checksum_update(hash, (const guchar *)&status.st_mtim, sizeof(status.st_mtim));
+}
+
+char *graph_cache_key(const Program *program, const char *variant)
+{
+	g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA1);
+
+	hash_file(hash, "/proc/self/exe");
+	hash_text(hash, variant);
+	for (unsigned i = 0; i < program->modules->len; i++)
+		hash_file(hash, program->modules->pdata[i]);
+	for (unsigned i = 0; i < program->other_libraries->len; i++)
+		hash_file(hash, program->other_libraries->pdata[i]);
+	return g_strdup(g_checksum_get_string(hash));
+}
 
 Graph *graph_cache_read(const char *key)
 {

@@ -1,53 +1,10 @@
 /* graph_load(): from the cache, or from each unit of each module. */
 #include "cache.h"
 #include "calls.h"
+#include "linkage.h"
 #include "symbols.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
-
-static const struct {
-	const char *symbol;
-	GraphFlags flags;
-} sanitizers[] = {
-	{ "__asan_init", GRAPH_ASAN | GRAPH_LSAN },
-	{ "__msan_init", GRAPH_MSAN },
-	{ "__tsan_init", GRAPH_TSAN },
-	{ "__lsan_do_leak_check", GRAPH_LSAN },
-};
-
-static void hash_text(GChecksum *hash, const char *text)
-{
-	g_checksum_update(hash, (const guchar *)text, (gssize)strlen(text) + 1);
-}
-
-/* A file is known by its build id, and by its time where it has none. Its size tells whether it was stripped. */
-static void hash_file(GChecksum *hash, const char *path)
-{
-	g_autoptr(Binary) binary = binary_open(path, NULL);
-	struct stat status = { 0 };
-
-	stat(path, &status);
-	hash_text(hash, path);
-	g_checksum_update(hash, (const guchar *)&status.st_size, sizeof(status.st_size));
-	if (binary && *binary->build_id)
-		hash_text(hash, binary->build_id);
-	else
-		g_checksum_update(hash, (const guchar *)&status.st_mtim, sizeof(status.st_mtim));
-}
-
-static char *cache_key(const Program *program, bool points_to)
-{
-	g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA1);
-
-	hash_file(hash, "/proc/self/exe");
-	hash_text(hash, points_to ? "points-to" : "types");
-	for (unsigned i = 0; i < program->modules->len; i++)
-		hash_file(hash, program->modules->pdata[i]);
-	for (unsigned i = 0; i < program->other_libraries->len; i++)
-		hash_file(hash, program->other_libraries->pdata[i]);
-	return g_strdup(g_checksum_get_string(hash));
-}
 
 static int compare_sites(const void *a, const void *b)
 {
@@ -112,26 +69,10 @@ static bool read_module(Builder *builder, PointsTo *points_to, const char *path,
 	if (!binary)
 		return false;
 
-	Module module = { builder_string(builder, path), builder_string(builder, binary->build_id) };
-	g_array_append_val(builder->tables[TABLE_MODULES], module);
 	if (binary_section(binary, DRIVER_SECTION).size)
 		builder->flags |= GRAPH_HARNESS;
-	binary_dynamic_symbols(binary, builder->imports, builder->exports);
+	linkage_add_module(builder, binary);
 	return read_units(builder, points_to, binary, error);
-}
-
-static void read_linkage(Builder *builder, const Program *program)
-{
-	for (unsigned i = 0; i < program->other_libraries->len; i++) {
-		g_autoptr(Binary) binary = binary_open(program->other_libraries->pdata[i], NULL);
-		if (binary)
-			binary_dynamic_symbols(binary, builder->wanted_by_libraries, NULL);
-	}
-	for (size_t i = 0; i < G_N_ELEMENTS(sanitizers); i++) {
-		const char *symbol = g_intern_string(sanitizers[i].symbol);
-		if (g_hash_table_contains(builder->exports, symbol) || g_hash_table_contains(builder->imports, symbol))
-			builder->flags |= sanitizers[i].flags;
-	}
 }
 
 static Graph *graph_build(const Program *program, bool analyse, GError **error)
@@ -148,7 +89,7 @@ static Graph *graph_build(const Program *program, bool analyse, GError **error)
 		     program->executable);
 		return NULL;
 	}
-	read_linkage(builder, program);
+	linkage_read(builder, program);
 	classify_symbols(builder);
 	if (points_to && points_to_solve(points_to, builder))
 		builder->flags |= GRAPH_POINTS_TO;
@@ -158,7 +99,7 @@ static Graph *graph_build(const Program *program, bool analyse, GError **error)
 
 Graph *graph_load(const Program *program, bool points_to, GError **error)
 {
-	g_autofree char *key = cache_key(program, points_to);
+	g_autofree char *key = graph_cache_key(program, points_to ? "points-to" : "types");
 	Graph *graph = graph_cache_read(key);
 	if (graph)
 		return graph;

@@ -1,6 +1,7 @@
 /* From a command to the files that it consists of. */
+#include "program.h"
+
 #include "binary.h"
-#include "graph.h"
 #include "libraries.h"
 #include "libtool.h"
 
@@ -215,20 +216,54 @@ static bool find_modules(Search *search, char *const *argv, char *const *librari
 	return true;
 }
 
+/* Finds the executable. */
+static bool search_start(Search *search, const char *command, const char *cwd, char *const *environment, GError **error)
+{
+	Program *program = program_new();
+
+	*search = (Search){ program, g_canonicalize_filename(cwd ?: ".", NULL), search_environment(environment) };
+	program->executable = find_command(search, command, error);
+	return program->executable && (!is_script(program->executable) || unwrap_script(search, error));
+}
+
 Program *program_find(char *const *argv, const char *cwd, char *const *environment, char *const *libraries,
 		      GError **error)
 {
+	g_auto(Search) search = { 0 };
+
+	if (!search_start(&search, argv[0], cwd, environment, error) || !find_modules(&search, argv, libraries, error))
+		return NULL;
+	return g_steal_pointer(&search.program);
+}
+
+Program *program_with_libraries(const char *command, const char *cwd, char *const *environment, GError **error)
+{
+	g_auto(Search) search = { 0 };
+	if (!search_start(&search, command, cwd, environment, error))
+		return NULL;
+
+	g_autoptr(Binary) binary = binary_open(search.program->executable, error);
+	if (!binary || (binary_is_dynamic(binary) && !add_with_libraries(&search, binary->path, error)))
+		return NULL;
+	add_once(search.program->modules, binary->path);
+	return g_steal_pointer(&search.program);
+}
+
+static void close_file(void *descriptor)
+{
+	close(*(int *)descriptor);
+}
+
+Program *program_new(void)
+{
 	Program *program = g_new0(Program, 1);
-	g_auto(Search) search = { program, g_canonicalize_filename(cwd ?: ".", NULL), search_environment(environment) };
 
 	program->environment = g_ptr_array_new_with_free_func(g_free);
 	program->modules = g_ptr_array_new_with_free_func(g_free);
 	program->other_libraries = g_ptr_array_new_with_free_func(g_free);
-	program->executable = find_command(&search, argv[0], error);
-	if (!program->executable || (is_script(program->executable) && !unwrap_script(&search, error)) ||
-	    !find_modules(&search, argv, libraries, error))
-		return NULL;
-	return g_steal_pointer(&search.program);
+	program->held_files = g_array_new(false, false, sizeof(int));
+	g_array_set_clear_func(program->held_files, close_file);
+	return program;
 }
 
 void program_free(Program *program)
@@ -239,5 +274,6 @@ void program_free(Program *program)
 	g_ptr_array_unref(program->environment);
 	g_ptr_array_unref(program->modules);
 	g_ptr_array_unref(program->other_libraries);
+	g_array_unref(program->held_files);
 	g_free(program);
 }

@@ -1,5 +1,7 @@
 #include "storage.h"
 
+#include "machine.h"
+
 #include <string.h>
 #include <xxhash.h>
 
@@ -13,7 +15,8 @@ static const size_t element_sizes[TABLE_COUNT] = {
 	[TABLE_CONSTANTS] = sizeof(uint64_t), [TABLE_MODULES] = sizeof(Module), [TABLE_FUNCTIONS] = sizeof(Function),
 	[TABLE_NODES] = sizeof(Node),	      [TABLE_HOOKS] = sizeof(Hook),	[TABLE_LOCATIONS] = sizeof(Location),
 	[TABLE_PLACES] = sizeof(Place),	      [TABLE_SLOTS] = sizeof(Slot),	[TABLE_LINKS] = sizeof(uint32_t),
-	[TABLE_TOKENS] = sizeof(Span),	      [TABLE_STRINGS] = sizeof(char),
+	[TABLE_TOKENS] = sizeof(Span),	      [TABLE_STRINGS] = sizeof(char),	[TABLE_OPERANDS] = sizeof(Operand),
+	[TABLE_PROBES] = sizeof(Probe),	      [TABLE_EXTENTS] = sizeof(Extent),
 };
 
 GArray *storage_table_new(Table table)
@@ -84,6 +87,10 @@ Graph *storage_unpack(GBytes *storage)
 		.constants = base + offsets[TABLE_CONSTANTS],
 		.tokens = base + offsets[TABLE_TOKENS],
 		.strings = base + offsets[TABLE_STRINGS],
+		.probes = base + offsets[TABLE_PROBES],
+		.operands = base + offsets[TABLE_OPERANDS],
+		.extents = base + offsets[TABLE_EXTENTS],
+		.extent_count = header->counts[TABLE_EXTENTS],
 		.storage = g_bytes_ref(storage),
 	};
 	return g_memdup2(&graph, sizeof(graph));

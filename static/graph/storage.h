@@ -4,7 +4,8 @@
 #include "graph.h"
 
 typedef enum {
-	TABLE_CONSTANTS, /* first, as the only one that needs 8-byte alignment */
+	TABLE_CONSTANTS, /* these two first, as they need 8-byte alignment */
+	TABLE_OPERANDS,
 	TABLE_MODULES,
 	TABLE_FUNCTIONS,
 	TABLE_NODES,
@@ -14,6 +15,8 @@ typedef enum {
 	TABLE_SLOTS,
 	TABLE_LINKS,
 	TABLE_TOKENS,
+	TABLE_PROBES,
+	TABLE_EXTENTS,
 	TABLE_STRINGS,
 	TABLE_COUNT
 } Table;

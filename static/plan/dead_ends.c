@@ -256,7 +256,8 @@ GArray *dead_ends(const Graph *graph, const Target *target)
 {
 	GArray *found = g_array_new(false, false, sizeof(DeadEnd));
 
-	if (target->standing != TARGET_REACHABLE || graph->flags & GRAPH_SWITCHES_CONTEXTS)
+	/* Decoding cannot prove that it found every edge, and a wrong dead end would hide the bug for good. */
+	if (target->standing != TARGET_REACHABLE || graph->flags & (GRAPH_SWITCHES_CONTEXTS | GRAPH_MACHINE_CODE))
 		return found;
 
 	g_autoptr(Prospects) prospects = prospects_new(graph, target);

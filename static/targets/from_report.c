@@ -66,6 +66,7 @@ static void add_stack(Draft *draft, const Stack *stack, const GPtrArray *recursi
 		append_collapsing(added.frames,
 				  (DraftFrame){ .frame = target_frame_new(g_array_index(stack->frames, Frame, i)) },
 				  COMPARED_FRAMES - 1);
+	resolve_addresses(draft->source, &added);
 	resolve_functions(draft->source, &added);
 	g_array_append_val(draft->stacks, added);
 }
@@ -94,8 +95,10 @@ static bool is_this_program(const Draft *draft, const DraftStack *stack)
 		if (!frame->function)
 			continue;
 
-		bool same_file = !reported->file || path_agreement(reported->file, frame->frame.file);
-		bool renamed = reported->function && !name_agreement(reported->function, frame->frame.function);
+		bool same_file =
+			!reported->file || !*frame->frame.file || path_agreement(reported->file, frame->frame.file);
+		bool renamed = !frame->extent && reported->function &&
+			       !name_agreement(reported->function, frame->frame.function);
 		if (same_file && !renamed && (!frame->function->entry || !inner))
 			return true;
 		if (inner && !inner->function && is_library_call(draft, frame, inner->frame.reported.function))
@@ -120,8 +123,9 @@ static bool check_program(const Draft *draft, const DraftStack *stack, GError **
 			    state_role_name(stack->role));
 	return fail(error,
 		    "the report seems to be from another program: its frames, from %s%s%s outwards, do not resolve in "
-		    "%s; check the command, and that this code was built with ebfuzz-cc",
-		    site->function ?: "", site->function && site->file ? " in " : "", site->file ?: "", program);
+		    "%s; check the command, and that this code %s",
+		    site->function ?: "", site->function && site->file ? " in " : "", site->file ?: "", program,
+		    draft->graph->flags & GRAPH_MACHINE_CODE ? "has symbols" : "was built with ebfuzz-cc");
 }
 
 static void add_state(Target *target, const Draft *draft, const DraftStack *stack, unsigned first)
@@ -190,6 +194,8 @@ static char *digest_of(const Draft *draft)
 
 			g_string_append_printf(text, " %s@%s:%u", frame->function ?: "", path_base(frame->file) ?: "",
 					       frame->line);
+			if (each->extent)
+				g_string_append_printf(text, "+%x", each->extent->address);
 		}
 	}
 	return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, text->len);

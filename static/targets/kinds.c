@@ -64,6 +64,12 @@ bool check_sanitizer(const Report *report, const Graph *graph, GError **error)
 
 	if (!shown_by || graph->flags & shown_by)
 		return true;
+	/* Whoever fuzzes machine code may have no way to rebuild it. */
+	if (graph->flags & GRAPH_MACHINE_CODE && kinds[report->kind].always & KIND(SEGV)) {
+		note("the program has no sanitizer, so the report's %s will show only if it goes far enough to crash",
+		     fault_kind_name(report->kind));
+		return true;
+	}
 	return fail(error, "the report's fault is %s, which %s has no sanitizer to show; rebuild it with -fsanitize=%s",
 		    fault_kind_name(report->kind), graph_string(graph, graph->modules[0].path),
 		    kinds[report->kind].option);

@@ -14,6 +14,8 @@ static bool same_function(const char *a, const char *b)
 
 static bool is_in_function(const TargetFrame *frame, const Frame *actual)
 {
+	if (frame->code.count && actual->offset)
+		return actual->offset - frame->code.first < frame->code.count && module_same(&frame->reported, actual);
 	if (frame->resolution == FRAME_UNRESOLVED)
 		return !frame->reported.function || same_function(frame->reported.function, actual->function);
 	return same_function(frame->function, actual->function) &&

@@ -1,5 +1,7 @@
 #include "spelling.h"
 
+#include "symbols/debug_search.h"
+
 #include <string.h>
 
 char **path_parts(const char *path)
@@ -61,6 +63,13 @@ bool path_same(const char *a, const char *b)
 
 	unsigned shared = shared_parts(a, b, &shorter);
 	return shared == shorter;
+}
+
+bool module_same(const Frame *a, const Frame *b)
+{
+	if (a->build_id && b->build_id)
+		return g_str_equal(a->build_id, b->build_id);
+	return a->module && b->module && path_agreement(path_as_mapped(a->module), path_as_mapped(b->module));
 }
 
 const char *name_base(const char *name)

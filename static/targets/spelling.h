@@ -1,8 +1,7 @@
 /* Paths and function names, as different tools and machines spell them. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "report.h"
 
 /* A path's folders and base name, with . and .. worked out. Either kind of slash separates. */
 char **path_parts(const char *path);
@@ -12,6 +11,9 @@ unsigned path_agreement(const char *a, const char *b);
 
 /* Whether the whole of one path is the end of the other. */
 bool path_same(const char *a, const char *b);
+
+/* Whether two frames are in one file: by build id if both have one, or else by its name. */
+bool module_same(const Frame *a, const Frame *b);
 
 typedef enum {
 	NAMES_DIFFER,

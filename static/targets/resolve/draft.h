@@ -1,12 +1,14 @@
 /* A report's stack on its way to a target state. Each stage has a file: functions, then lines, then links. */
 #pragma once
 
+#include "machine.h"
 #include "static/targets/source.h"
 #include "targets.h"
 
 typedef struct {
 	TargetFrame frame;
 	const SourceFunction *function; /* NULL while unresolved */
+	const Extent *extent;		/* the one node that it stands in, if only its address tells; else NULL */
 	bool recursion;			/* a cycle of calls was cut out between it and the next frame outwards */
 } DraftFrame;
 
@@ -26,6 +28,15 @@ static inline DraftFrame *draft_frame(const DraftStack *stack, unsigned index)
 {
 	return &g_array_index(stack->frames, DraftFrame, index);
 }
+
+/* Whether a node fits the frame's address, if that is known. */
+static inline bool draft_frame_allows(const DraftFrame *frame, NodeId node)
+{
+	return !frame->extent || frame->extent->node == node;
+}
+
+/* In a graph of machine code, finds the node of each frame that has an address and no line. */
+void resolve_addresses(const Source *source, DraftStack *stack);
 
 /* Finds each frame's function and file. */
 void resolve_functions(const Source *source, DraftStack *stack);

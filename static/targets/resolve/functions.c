@@ -61,6 +61,13 @@ static GArray *find_by_name(const Source *source, const Frame *frame)
 	return candidates;
 }
 
+static GArray *find_by_address(const Source *source, const Extent *extent)
+{
+	Candidate only = candidate_for(source->of_function[source->graph->nodes[extent->node].function], NULL);
+
+	return g_array_append_vals(g_array_new(false, false, sizeof(Candidate)), &only, 1);
+}
+
 static unsigned count_spots_at(const Source *source, const Candidate *candidate, unsigned line)
 {
 	unsigned count = 0;
@@ -160,6 +167,9 @@ static void explain_namesakes(TargetFrame *frame, const GArray *candidates)
 
 static const char *why_unresolved(const Source *source, const Frame *frame)
 {
+	if (source->graph->flags & GRAPH_MACHINE_CODE && (frame->function || frame->file))
+		return "the symbols and lines of the decoded files do not show it: it may be inlined, stripped, or in "
+		       "a library that [program] library does not name";
 	if (!frame->function)
 		return frame->file ? "no code on this line was built with ebfuzz-cc"
 				   : "the report gives only an address";
@@ -185,11 +195,12 @@ static void settle(const Source *source, DraftFrame *draft, const GArray *candid
 	frame->function = chosen->function->name;
 	frame->file = chosen->file;
 	frame->resolution = FRAME_EXACT;
-	if (reported->function && name_agreement(reported->function, frame->function) == NAMES_DIFFER) {
+	if (!draft->extent && reported->function &&
+	    name_agreement(reported->function, frame->function) == NAMES_DIFFER) {
 		frame->resolution = FRAME_MOVED;
 		target_frame_explain(frame, "the function on this line is now called %s", frame->function);
 	}
-	if (reported->file && !path_agreement(reported->file, frame->file)) {
+	if (reported->file && *frame->file && !path_agreement(reported->file, frame->file)) {
 		frame->resolution = FRAME_MOVED;
 		target_frame_explain(frame, "the function is now in another file");
 	}
@@ -202,8 +213,9 @@ void resolve_functions(const Source *source, DraftStack *stack)
 	g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 	unsigned count = stack->frames->len;
 
-	for (unsigned i = 0; i < count; i++)
-		g_ptr_array_add(lists, find_by_name(source, &draft_frame(stack, i)->frame.reported));
+	ARRAY_FOR_EACH(DraftFrame, frame, stack->frames)
+		g_ptr_array_add(lists, frame->extent ? find_by_address(source, frame->extent)
+						     : find_by_name(source, &frame->frame.reported));
 	for (unsigned i = count; i-- > 0;) {
 		if (!((GArray *)lists->pdata[i])->len)
 			find_by_place(source, &draft_frame(stack, i)->frame.reported,

@@ -243,7 +243,8 @@ static void explain(const Entry *entry)
 	unsigned count = 0, last = 0;
 
 	if (!frame->reported.line) {
-		target_frame_explain(frame, "the report gives no line, so any will do");
+		if (!frame->code.count)
+			target_frame_explain(frame, "the report gives no line, so any will do");
 		return;
 	}
 	ARRAY_FOR_EACH(unsigned, line, frame->lines) {
@@ -256,7 +257,9 @@ static void explain(const Entry *entry)
 
 	int shift = (int)last - reported_line(entry);
 	frame->resolution = FRAME_MOVED;
-	if (count == 0)
+	if (!*frame->file)
+		target_frame_explain(frame, "this build has no lines, so the line is not compared");
+	else if (count == 0)
 		target_frame_explain(frame, "no line of the function fits in this build, so the line is not compared");
 	else if (count > 1)
 		target_frame_explain(frame, "ambiguous: any of %u lines will do (%s%s)", count, list->str,

@@ -48,7 +48,8 @@ static unsigned best_calls(const Draft *draft, const DraftFrame *frame, const ui
 	ARRAY_FOR_EACH(SourceCall, call, frame->function->calls) {
 		unsigned hidden = routes[call->callee->index];
 
-		if (hidden == ROUTE_NONE || hidden > fewest || !stands_at(draft, frame, call->location))
+		if (hidden == ROUTE_NONE || hidden > fewest || !stands_at(draft, frame, call->location) ||
+		    !draft_frame_allows(frame, call->node))
 			continue;
 		if (hidden < fewest)
 			g_ptr_array_set_size(calls, 0);
@@ -96,7 +97,7 @@ static void insert_hidden(const Draft *draft, DraftStack *stack, unsigned index,
 			return;
 		}
 
-		DraftFrame frame = { target_frame_new((Frame){ 0 }), callee, false };
+		DraftFrame frame = { .frame = target_frame_new((Frame){ 0 }), .function = callee };
 		frame.frame.resolution = FRAME_HIDDEN;
 		frame.frame.function = callee->name;
 		frame.frame.file = callee->files->pdata[0];
@@ -111,7 +112,8 @@ static bool add_missing_calls(const Draft *draft, const DraftFrame *outer, const
 	bool added = false;
 
 	ARRAY_FOR_EACH(Spot, spot, outer->function->spots) {
-		if (!spot->own || !(spot->flags & PLACE_CALL) || !stands_at(draft, outer, spot->location))
+		if (!spot->own || !(spot->flags & PLACE_CALL) || !stands_at(draft, outer, spot->location) ||
+		    !draft_frame_allows(outer, spot->node))
 			continue;
 		if (!(draft->graph->nodes[spot->node].flags & NODE_CALLS_INDIRECTLY) &&
 		    !(outer->frame.lines->len == 1 && calls_library(draft->source, spot->node)))
@@ -122,6 +124,15 @@ static bool add_missing_calls(const Draft *draft, const DraftFrame *outer, const
 		}
 	}
 	return added;
+}
+
+/* A graph of machine code sends every indirect call to one outside function. The report tells where this one went. */
+static bool only_through_pointers(const GPtrArray *calls)
+{
+	for (unsigned i = 0; i < calls->len; i++)
+		if (!g_str_equal(((SourceCall *)calls->pdata[i])->callee->name, MACHINE_POINTERS))
+			return false;
+	return true;
 }
 
 static void link_frames(const Draft *draft, DraftStack *stack, unsigned index)
@@ -141,6 +152,9 @@ static void link_frames(const Draft *draft, DraftStack *stack, unsigned index)
 				     inner->name);
 		return;
 	}
+
+	if (hidden == 0 && only_through_pointers(calls))
+		add_missing_calls(draft, outer, inner);
 
 	bool any_cause = hidden > 0 || lacks_inlined_frames(draft, outer);
 	ARRAY_FOR_EACH(SourceCall, call, outer->function->calls)

@@ -76,7 +76,7 @@ static Fit find_nodes(const Search *search, unsigned index, GArray *nodes)
 	Fit best = { 0 };
 
 	ARRAY_FOR_EACH(Spot, spot, frame->function->spots) {
-		if ((search->inner && !(spot->flags & PLACE_CALL)) ||
+		if ((search->inner && !(spot->flags & PLACE_CALL)) || !draft_frame_allows(frame, spot->node) ||
 		    !frame_stands_at(search->draft->source, frame, spot->location))
 			continue;
 

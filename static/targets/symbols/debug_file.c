@@ -4,14 +4,12 @@
  */
 #include "debug_file.h"
 
-#include "names.h"
+#include "debug_search.h"
+#include "scopes.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <sys/stat.h>
-
-/* Levels of DWARF entries that are searched, so that a damaged file cannot exhaust the stack. */
-#define NESTING_LIMIT 256
 
 typedef struct {
 	Dwarf_Addr low, high;
@@ -20,6 +18,7 @@ typedef struct {
 
 struct DebugFile {
 	const char *path, *build_id;
+	DebugSearch search;
 	Dwfl *session;
 	Dwfl_Module *module;
 	Dwarf_Addr start, bias;
@@ -39,8 +38,6 @@ const char *build_id_text(const unsigned char *bytes, int length)
 
 DebugFile *debug_file_open(const char *path, GError **error)
 {
-	static const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo,
-						  .section_address = dwfl_offline_section_address };
 	struct stat status;
 
 	if (stat(path, &status) != 0) {
@@ -48,27 +45,26 @@ DebugFile *debug_file_open(const char *path, GError **error)
 		return NULL;
 	}
 
-	Dwfl *session = dwfl_begin(&callbacks);
+	DebugFile *file = g_new0(DebugFile, 1);
+	file->path = path_as_mapped(path);
+	file->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	file->answers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	debug_search_init(&file->search, path);
+	file->session = dwfl_begin(&file->search.callbacks);
 	/* A report can name any path, and opening a pipe or a device could block. */
-	Dwfl_Module *module = S_ISREG(status.st_mode) ? dwfl_report_elf(session, path, path, -1, 0, true) : NULL;
-	if (!module || dwfl_report_end(session, NULL, NULL) != 0) {
+	file->module = S_ISREG(status.st_mode) ? dwfl_report_elf(file->session, path, path, -1, 0, true) : NULL;
+	if (!file->module || dwfl_report_end(file->session, NULL, NULL) != 0) {
 		fail(error, "%s is not a readable ELF file; name the program's binary itself", path);
-		dwfl_end(session);
+		debug_file_free(file);
 		return NULL;
 	}
 
-	DebugFile *file = g_new0(DebugFile, 1);
 	const unsigned char *id = NULL;
 	GElf_Addr id_address;
-	int id_length = dwfl_module_build_id(module, &id, &id_address);
+	int id_length = dwfl_module_build_id(file->module, &id, &id_address);
 
-	file->path = g_intern_string(path);
 	file->build_id = build_id_text(id, id_length);
-	file->session = session;
-	file->module = module;
-	file->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-	file->answers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-	dwfl_module_info(module, NULL, &file->start, NULL, NULL, NULL, NULL, NULL);
+	dwfl_module_info(file->module, NULL, &file->start, NULL, NULL, NULL, NULL, NULL);
 	return file;
 }
 
@@ -80,6 +76,7 @@ void debug_file_free(DebugFile *file)
 	g_hash_table_unref(file->functions);
 	g_hash_table_unref(file->answers);
 	dwfl_end(file->session);
+	g_free(file->search.folders);
 	g_free(file);
 }
 
@@ -91,6 +88,11 @@ const char *debug_file_path(const DebugFile *file)
 const char *debug_file_build_id(const DebugFile *file)
 {
 	return file->build_id;
+}
+
+Dwfl_Module *debug_file_module(const DebugFile *file)
+{
+	return file->module;
 }
 
 static void add_ranges(GArray *ranges, Dwarf_Die *die)
@@ -182,74 +184,6 @@ static bool add_inlined_calls(GArray *scopes, Dwarf_Die *parent, Dwarf_Addr addr
 	return false;
 }
 
-static const char *string_of(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static unsigned number_of(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value = 0;
-
-	dwarf_formudata(dwarf_attr(die, name, &attribute), &value);
-	return (unsigned)value;
-}
-
-static const char *demangled(const char *name)
-{
-	g_autofree char *text = name ? name_demangle(name) : NULL;
-
-	return g_intern_string(text);
-}
-
-/* `symbol` is NULL for an inlined call. It has the namespaces of a C++ function with no linkage name. */
-static const char *scope_name(Dwarf_Die *scope, const char *symbol)
-{
-	const char *name = string_of(scope, DW_AT_linkage_name);
-
-	if (!name && !(symbol && g_str_has_prefix(symbol, "_Z")))
-		name = string_of(scope, DW_AT_name);
-	return demangled(name ? name : symbol);
-}
-
-static const char *source_path(Dwarf_Die *unit, const char *name)
-{
-	const char *folder = string_of(unit, DW_AT_comp_dir);
-
-	if (!name || name[0] == '/' || !folder || folder[0] != '/')
-		return g_intern_string(name);
-
-	g_autofree char *path = g_build_filename(folder, name, NULL);
-	return g_intern_string(path);
-}
-
-static void locate_instruction(Frame *frame, Dwarf_Die *unit, Dwarf_Addr address)
-{
-	Dwarf_Line *row = dwarf_getsrc_die(unit, address);
-	int line = 0, column = 0;
-
-	if (!row)
-		return;
-	dwarf_lineno(row, &line);
-	dwarf_linecol(row, &column);
-	frame->file = source_path(unit, dwarf_linesrc(row, NULL, NULL));
-	frame->line = (unsigned)line;
-	frame->column = (unsigned)column;
-}
-
-static void locate_call(Frame *frame, Dwarf_Die *unit, Dwarf_Die *call)
-{
-	Dwarf_Files *files = NULL;
-
-	dwarf_getsrcfiles(unit, &files, NULL);
-	frame->file = source_path(unit, dwarf_filesrc(files, number_of(call, DW_AT_call_file), NULL, NULL));
-	frame->line = number_of(call, DW_AT_call_line);
-	frame->column = number_of(call, DW_AT_call_column);
-}
-
 static const char *find_symbol(DebugFile *file, Dwarf_Addr address)
 {
 	GElf_Off offset;
@@ -267,7 +201,7 @@ static GArray *find_frames(DebugFile *file, Dwarf_Addr address)
 	Dwarf_Die *unit = find_unit(file, address);
 	Dwarf_Die *function = unit ? find_function(file, unit, address - file->bias) : NULL;
 	/* Searching the symbols is the slowest step. */
-	const char *symbol = function && string_of(function, DW_AT_linkage_name) ? NULL : find_symbol(file, address);
+	const char *symbol = function && scope_string(function, DW_AT_linkage_name) ? NULL : find_symbol(file, address);
 
 	if (unit)
 		locate_instruction(&frame, unit, address - file->bias);
@@ -278,7 +212,7 @@ static GArray *find_frames(DebugFile *file, Dwarf_Addr address)
 		g_array_append_val(frames, frame);
 		locate_call(&frame, unit, &g_array_index(calls, Dwarf_Die, i));
 	}
-	frame.function = function ? scope_name(function, symbol) : demangled(symbol);
+	frame.function = scope_name(function, symbol);
 	if (frame.function || frame.file)
 		g_array_append_val(frames, frame);
 	return frames;

@@ -3,6 +3,8 @@
 
 #include "report.h"
 
+#include <elfutils/libdwfl.h>
+
 typedef struct DebugFile DebugFile;
 
 DebugFile *debug_file_open(const char *path, GError **error);
@@ -11,6 +13,9 @@ void debug_file_free(DebugFile *file);
 /* Interned. The build id is in hex, and NULL if the file has none. */
 const char *debug_file_path(const DebugFile *file);
 const char *debug_file_build_id(const DebugFile *file);
+
+/* Loaded at the addresses in its file. */
+Dwfl_Module *debug_file_module(const DebugFile *file);
 
 /*
  * The Frames at an address, innermost first, or NULL if nothing is known of it. The file keeps the result.
