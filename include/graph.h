@@ -123,7 +123,7 @@ typedef enum {
 	GRAPH_MACHINE_CODE = 1 << 8, /* decoded, not built with ebfuzz-cc: see machine.h */
 } GraphFlags;
 
-typedef struct {
+typedef struct Graph {
 	uint32_t flags;
 	uint32_t module_count, function_count, node_count, hook_count, location_count;
 	const Module *modules; /* the first is the executable */

@@ -47,6 +47,7 @@ typedef struct {
 	const char *module;
 	const char *build_id; /* in hex */
 	uint64_t offset;      /* of the instruction, as an ELF virtual address in `module` */
+	uint64_t pc; /* a debugger's address in the running process: for an outer frame, where its call returns */
 } Frame;
 
 typedef struct {
@@ -73,6 +74,10 @@ const Stack *report_stack(const Report *report, StateRole role);
  * are only addresses are symbolised, and `path` may be a core file. A file with no report is an error.
  */
 GPtrArray *reports_read(const char *path, const char *program, GError **error);
+
+/* The same for a graph's program. With machine code, frames that stay mere addresses are of use too. */
+struct Graph;
+GPtrArray *reports_read_for(const char *path, const struct Graph *graph, GError **error);
 
 /*
  * The first sanitizer report in a program's own output, or NULL. Fast enough for every crash: nothing is unwrapped or

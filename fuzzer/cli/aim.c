@@ -12,7 +12,7 @@
 
 static bool add_reports(Aim *aim, const char *path, GError **error)
 {
-	g_autoptr(GPtrArray) reports = reports_read(path, aim->program->executable, error);
+	g_autoptr(GPtrArray) reports = reports_read_for(path, aim->graph, error);
 	g_autoptr(GError) first = NULL;
 
 	if (!reports)

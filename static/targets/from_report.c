@@ -116,6 +116,11 @@ static bool check_program(const Draft *draft, const DraftStack *stack, GError **
 		return true;
 
 	const Frame *site = stack->frames->len ? &draft_frame(stack, 0)->frame.reported : NULL;
+	if (site && !site->function && !site->file && draft->graph->flags & GRAPH_MACHINE_CODE)
+		return fail(error,
+			    "the report's addresses, from %s+0x%" G_GINT64_MODIFIER
+			    "x outwards, are not in this build of %s; use the binary that crashed",
+			    site->module, site->offset, program);
 	if (!site || (!site->function && !site->file))
 		return fail(error,
 			    "no frame of the report's %s stack names a function or line of the program; "

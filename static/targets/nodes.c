@@ -61,6 +61,14 @@ Frame location_frame(const Graph *graph, LocationId location)
 			.column = at->column };
 }
 
+Frame module_frame(const Graph *graph, uint32_t module)
+{
+	const char *build_id = graph_string(graph, graph->modules[module].build_id);
+
+	return (Frame){ .module = g_intern_string(graph_string(graph, graph->modules[module].path)),
+			.build_id = *build_id ? g_intern_string(build_id) : NULL };
+}
+
 void mark_callees(const Graph *graph, FunctionId function, bool *marked)
 {
 	if (marked[function])

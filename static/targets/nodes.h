@@ -36,6 +36,9 @@ NodeId node_block(const Graph *graph, NodeId node);
 /* The frame's strings are the graph's, and not interned. */
 Frame location_frame(const Graph *graph, LocationId location);
 
+/* A frame that tells only its module. */
+Frame module_frame(const Graph *graph, uint32_t module);
+
 /* Marks a function and all that it may call. Does not look beyond those that are marked already. */
 void mark_callees(const Graph *graph, FunctionId function, bool *marked);
 

@@ -28,7 +28,7 @@ struct Builder {
 
 	/* The stack being read. */
 	GArray *frames;
-	Slot slot;
+	StackSlot slot;
 	unsigned rank;
 	int last_number;
 };
@@ -110,7 +110,7 @@ static void add_report(Builder *builder)
 	report->format = builder->draft.format ? builder->draft.format : builder->tool;
 	report->headline = g_steal_pointer(&builder->headline);
 	report->stacks = g_array_new(FALSE, FALSE, sizeof(Stack));
-	for (Slot slot = 0; slot < SLOT_NONE; slot++) {
+	for (StackSlot slot = 0; slot < SLOT_NONE; slot++) {
 		Stack stack = { roles[slot], g_steal_pointer(&builder->stacks[slot]) };
 
 		if (stack.frames)
@@ -127,7 +127,7 @@ void builder_end(Builder *builder)
 	close_stack(builder);
 	if (!builder->stacks[SLOT_FAULT] && (place->function || place->file))
 		builder->stacks[SLOT_FAULT] = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Frame)), place, 1);
-	for (Slot slot = 0; slot < SLOT_NONE; slot++)
+	for (StackSlot slot = 0; slot < SLOT_NONE; slot++)
 		has_stack |= builder->stacks[slot] != NULL;
 	if (has_stack)
 		add_report(builder);
@@ -194,7 +194,7 @@ void builder_module(Builder *builder, const char *module, const char *build_id)
 			    (void *)g_intern_string(build_id));
 }
 
-void builder_heading(Builder *builder, Slot slot)
+void builder_heading(Builder *builder, StackSlot slot)
 {
 	close_stack(builder);
 	builder->slot = slot;
@@ -210,7 +210,7 @@ void builder_thread(Builder *builder, ThreadRank rank)
 static void begin_headless(Builder *builder)
 {
 	bool has_heading = builder->frames->len == 0;
-	Slot slot = builder->slot;
+	StackSlot slot = builder->slot;
 	unsigned rank = builder->rank;
 
 	builder_begin(builder, NULL, FAULT_UNKNOWN, NULL);

@@ -19,7 +19,7 @@ typedef enum {
 	SLOT_EARLIER_ACCESS, /* of a data race */
 	SLOT_FAULT,
 	SLOT_NONE, /* a stack that is no state, such as a thread's creation */
-} Slot;
+} StackSlot;
 
 /* What a thread's heading says about whether it is the one that crashed. */
 typedef enum {
@@ -59,7 +59,7 @@ void builder_cause(Builder *builder, FaultKind kind, const char *headline);
 /* Gives a build id to the frames of this module that follow. */
 void builder_module(Builder *builder, const char *module, const char *build_id);
 
-void builder_heading(Builder *builder, Slot slot);
+void builder_heading(Builder *builder, StackSlot slot);
 
 /* Heads one thread's stack. The likeliest thread becomes the fault's. */
 void builder_thread(Builder *builder, ThreadRank rank);

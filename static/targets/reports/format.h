@@ -47,7 +47,7 @@ void scanner_read(const Scanner *scanner, const char *text, Builder *builder);
 char *match_text(const Match *match, int group);
 unsigned match_number(const Match *match, int group);
 
-/* Readers for the cues that need no more than their value: the Slot of the stack that follows, or nothing. */
+/* Readers for the cues that need no more than their value: the StackSlot of the stack that follows, or nothing. */
 bool cue_heading(Builder *builder, const Match *match);
 bool cue_end(Builder *builder, const Match *match);
 /* For the heading of a thread, where the one that crashed is listed first. */

@@ -33,7 +33,7 @@ static const char *skip_arguments(const char *at)
 /* Reads "0x55d0 in function (arguments) at file:line", where the address and the place may be missing. */
 static bool read_call(Frame *frame, const char *name)
 {
-	if (skip_address(&name, NULL) && !skip(&name, "in "))
+	if (skip_address(&name, &frame->pc) && !skip(&name, "in "))
 		return false;
 
 	const char *at = next_space(name);

@@ -25,7 +25,7 @@ static bool read_frame(Builder *builder, const Match *match)
 	const char *at = match->tail;
 	Frame frame = { 0 };
 
-	skip_address(&at, NULL);
+	skip_address(&at, &frame.pc);
 
 	const char *tick = at + strcspn(at, "` ");
 	if (*tick == '`') {

@@ -1,6 +1,7 @@
 /* From a file to its reports: unwrap, scan, symbolise, merge. */
 #include "core.h"
 #include "format.h"
+#include "load_address.h"
 #include "merge.h"
 #include "static/targets/symbols/symbolizer.h"
 #include "unwrap/unwrap.h"
@@ -136,7 +137,8 @@ static bool explain_addresses(const GPtrArray *reports, const char *name, const 
 	return true;
 }
 
-GPtrArray *reports_read(const char *path, const char *program, GError **error)
+/* `machine` is the graph of `program` if that is of machine code, or else NULL. */
+static GPtrArray *read_reports(const char *path, const char *program, const Graph *machine, GError **error)
 {
 	g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
 	g_autoptr(Symbolizer) symbolizer = program ? symbolizer_new() : NULL;
@@ -152,13 +154,30 @@ GPtrArray *reports_read(const char *path, const char *program, GError **error)
 		fail_no_stack(name, error);
 		return NULL;
 	}
-	for (unsigned i = 0; i < reports->len; i++)
+	for (uint32_t i = 1; machine && i < machine->module_count; i++)
+		symbolizer_add_file(symbolizer, graph_string(machine, machine->modules[i].path), NULL);
+	for (unsigned i = 0; i < reports->len; i++) {
+		if (machine)
+			report_find_offsets(reports->pdata[i], machine);
 		report_symbolize(reports->pdata[i], symbolizer);
-	if (!drop_foreign(reports, name, error) || !explain_addresses(reports, name, program, symbolizer, error))
+	}
+	if (!drop_foreign(reports, name, error) ||
+	    (!machine && !explain_addresses(reports, name, program, symbolizer, error)))
 		return NULL;
 	if (symbolizer && symbolizer_unverified(symbolizer))
 		note("%s gives no build id, so its addresses are taken to be from this build of %s", name,
 		     symbolizer_unverified(symbolizer));
 	reports_merge(reports);
 	return g_steal_pointer(&reports);
+}
+
+GPtrArray *reports_read(const char *path, const char *program, GError **error)
+{
+	return read_reports(path, program, NULL, error);
+}
+
+GPtrArray *reports_read_for(const char *path, const Graph *graph, GError **error)
+{
+	return read_reports(path, graph_string(graph, graph->modules[0].path),
+			    graph->flags & GRAPH_MACHINE_CODE ? graph : NULL, error);
 }

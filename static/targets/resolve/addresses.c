@@ -5,14 +5,23 @@
 static const Extent *find_extent(const Graph *graph, const Frame *frame)
 {
 	for (uint32_t i = 0; i < graph->module_count; i++) {
-		const char *build_id = graph_string(graph, graph->modules[i].build_id);
-		Frame module = { .module = graph_string(graph, graph->modules[i].path),
-				 .build_id = *build_id ? build_id : NULL };
+		Frame module = module_frame(graph, i);
 
 		if (module_same(frame, &module))
 			return machine_extent_at(graph, i, frame->offset);
 	}
 	return NULL;
+}
+
+/* Stripped of its name, _start passes for the program's own. */
+static void drop_start_up(const Graph *graph, DraftStack *stack)
+{
+	unsigned count = stack->frames->len;
+	const DraftFrame *last = count > 1 ? draft_frame(stack, count - 1) : NULL;
+
+	if (last && last->extent &&
+	    node_calls_any(graph, last->extent->node, (const char *[]){ "__libc_start_main", NULL }))
+		g_array_set_size(stack->frames, count - 1);
 }
 
 void resolve_addresses(const Source *source, DraftStack *stack)
@@ -32,4 +41,5 @@ void resolve_addresses(const Source *source, DraftStack *stack)
 		draft->extent = extent;
 		draft->frame.code = (Span){ extent->address, extent->end - extent->address };
 	}
+	drop_start_up(graph, stack);
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <glib.h>
+#include <stdbool.h>
 #include <string.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug"
@@ -9,7 +10,8 @@
 
 const char *path_as_mapped(const char *path)
 {
-	g_autofree char *target = g_str_has_prefix(path, "/proc/") ? g_file_read_link(path, NULL) : NULL;
+	bool of_process = g_str_has_prefix(path, "/proc/") && g_ascii_isdigit(path[strlen("/proc/")]);
+	g_autofree char *target = of_process ? g_file_read_link(path, NULL) : NULL;
 
 	if (target && g_str_has_suffix(target, DELETED))
 		target[strlen(target) - strlen(DELETED)] = '\0';

@@ -15,5 +15,5 @@ typedef struct {
  */
 void debug_search_init(DebugSearch *search, const char *path);
 
-/* Interned. For a file that is held open as /proc/PID/fd/N, the path that it had; else the path itself. */
+/* Interned. For a link in /proc/PID, the path that its file has or last had; else the path itself. */
 const char *path_as_mapped(const char *path);
