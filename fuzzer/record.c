@@ -120,7 +120,7 @@ static bool save_details(Campaign *campaign, GError **error)
 
 	json_decref(details);
 	campaign->next_details = start + (campaign_time(campaign) - start) / DISPLAY_SHARE;
-	return folder_write(campaign->folder, JOB_FOLDER "/" DETAILS_FILE, input_of_text(text), error);
+	return folder_job_write(campaign->folder, DETAILS_FILE, input_of_text(text), error);
 }
 
 static bool save(Campaign *campaign, const Status *status, bool is_last, GError **error)
@@ -129,7 +129,7 @@ static bool save(Campaign *campaign, const Status *status, bool is_last, GError 
 
 	if ((is_last || campaign_time(campaign) >= campaign->next_details) && !save_details(campaign, error))
 		return false;
-	return folder_append(campaign->folder, JOB_FOLDER "/" HISTORY_FILE, history, error) &&
+	return folder_job_append(campaign->folder, HISTORY_FILE, history, error) &&
 	       folder_write_result(campaign->folder, campaign->result, is_last, error) &&
 	       status_save(status, campaign->folder, error);
 }

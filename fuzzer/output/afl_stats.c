@@ -30,7 +30,7 @@ static double coverage_percent(const Status *status)
 /* When an input was last put on a shelf, or 0. */
 static double last_shelved(const Folder *folder, Shelf shelf, const char *name)
 {
-	g_autofree char *path = g_build_filename(folder_path(folder), JOB_FOLDER, name, NULL);
+	g_autofree char *path = g_build_filename(folder_path(folder), folder_job(folder), name, NULL);
 	struct stat status;
 
 	return folder_count(folder, shelf) && stat(path, &status) == 0 ? (double)status.st_mtime : 0;
@@ -90,7 +90,7 @@ static bool save_statistics(const Status *status, Folder *folder, GError **error
 
 bool status_save(const Status *status, Folder *folder, GError **error)
 {
-	g_autofree char *plot = g_build_filename(folder_path(folder), JOB_FOLDER, "plot_data", NULL);
+	g_autofree char *plot = g_build_filename(folder_path(folder), folder_job(folder), "plot_data", NULL);
 	g_autofree char *row = g_strdup_printf("%s%.0f, 0, 0, %u, %u, %u, %.2f%%, %u, %u, 0, %.2f, %" PRIu64 ", %u\n",
 					       g_file_test(plot, G_FILE_TEST_EXISTS) ? "" : PLOT_HEADER PLOT_ORIGIN,
 					       status->result->seconds, status->entries, status->unfuzzed,
