@@ -4,7 +4,6 @@
 #include "init.h"
 #include "runtime_image.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/sched.h>
@@ -257,7 +256,8 @@ char *sandbox_describe_end(Sandbox *sandbox)
 static void append_tail(GString *text, int file, off_t end)
 {
 	size_t before = text->len, wanted = CLAMP(end, 0, OUTPUT_LIMIT);
-	ssize_t length = pread(file, g_string_set_size(text, before + wanted)->str + before, wanted, end - (off_t)wanted);
+	ssize_t length =
+		pread(file, g_string_set_size(text, before + wanted)->str + before, wanted, end - (off_t)wanted);
 
 	g_string_truncate(text, before + MAX(length, 0));
 }
@@ -269,7 +269,9 @@ static void append_reports(GString *text, const Sandbox *sandbox)
 	g_autoptr(GDir) folder = g_dir_open(sandbox->folder_path, 0, NULL);
 
 	for (const char *name; folder && text->len < 2UL * OUTPUT_LIMIT && (name = g_dir_read_name(folder));) {
-		int file = g_str_has_prefix(name, CHANNEL_REPORT_NAME ".") ? openat(sandbox->folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
+		int file = g_str_has_prefix(name, CHANNEL_REPORT_NAME ".")
+				   ? openat(sandbox->folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
+				   : -1;
 
 		if (file < 0)
 			continue;
@@ -302,46 +304,11 @@ bool sandbox_is_half_full(const Sandbox *sandbox)
 	struct statvfs space;
 
 	return fstatvfs(sandbox->folder, &space) == 0 &&
-	       (space.f_ffree < space.f_files / 2 || space.f_bfree * space.f_frsize < sandbox->launch->config->program.memory / 2);
+	       (space.f_ffree < space.f_files / 2 ||
+		space.f_bfree * space.f_frsize < sandbox->launch->config->program.memory / 2);
 }
 
-static void add_usage(Usage *usage, int processes, const char *pid)
+DIR *sandbox_processes(const Sandbox *sandbox)
 {
-	g_autofree char *path = g_build_filename(pid, "stat", NULL);
-	int file = openat(processes, path, O_RDONLY | O_CLOEXEC);
-	char text[1024] = { 0 };
-	const char *after_name = read(file, text, sizeof(text) - 1) > 0 ? strrchr(text, ')') : NULL;
-	g_auto(GStrv) fields = g_strsplit(after_name ? after_name : "", " ", -1);
-	/* As proc(5) numbers them, less the pid and the name. */
-	const unsigned state = 1, resident_pages = 22;
-
-	close(file);
-	if (g_strv_length(fields) <= resident_pages)
-		return;
-	usage->runnable |= fields[state][0] == 'R' || fields[state][0] == 'D';
-	usage->resident = MAX(usage->resident, g_ascii_strtoull(fields[resident_pages], NULL, 10) * getpagesize());
-}
-
-Usage sandbox_usage(const Sandbox *sandbox)
-{
-	Usage usage = { 0 };
-
-	if (!sandbox->processes)
-		return usage;
-	rewinddir(sandbox->processes);
-	for (const struct dirent *entry; (entry = readdir(sandbox->processes));)
-		if (g_ascii_strtoull(entry->d_name, NULL, 10) > 1)
-			add_usage(&usage, dirfd(sandbox->processes), entry->d_name);
-	return usage;
-}
-
-void sandbox_kill(const Sandbox *sandbox, pid_t pid)
-{
-	g_autofree char *name = g_strdup_printf("%d", pid);
-	int process = sandbox->processes ? openat(dirfd(sandbox->processes), name, O_DIRECTORY | O_CLOEXEC) : -1;
-
-	if (process < 0)
-		return;
-	syscall(SYS_pidfd_send_signal, process, SIGKILL, NULL, 0);
-	close(process);
+	return sandbox->processes;
 }

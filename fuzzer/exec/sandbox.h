@@ -7,6 +7,8 @@
 #include "input.h"
 #include "launch.h"
 
+#include <dirent.h>
+
 typedef struct Sandbox Sandbox;
 
 Sandbox *sandbox_new(const Launch *launch, GError **error);
@@ -47,6 +49,9 @@ GString *sandbox_output(const Sandbox *sandbox);
 /* See mounts_new_files(). */
 GPtrArray *sandbox_new_files(const Sandbox *sandbox);
 bool sandbox_is_half_full(const Sandbox *sandbox);
+
+/* Its /proc, or NULL if the program has not started or is gone. */
+DIR *sandbox_processes(const Sandbox *sandbox);
 
 typedef struct {
 	uint64_t resident; /* bytes, of the largest process */

@@ -5,17 +5,19 @@ import os
 import signal
 import sys
 
+from .agreement import print_agreement
 from .build import TOOLCHAINS, build
 from .catalog import BenchError, Case, progress, select_cases
 from .experiments import EXPERIMENTS, print_plans, verify
 from .fetch import fetch
+from .foreign import foreign_reports
 from .fuzzers import FUZZERS
 from .table import print_table
 from .trials import Trial, run_trials
 
-STEPS = ["fetch", "build", "verify", "plan", *EXPERIMENTS, "table"]
+STEPS = ["fetch", "build", "verify", "plan", *EXPERIMENTS, "agree", "table"]
 DEFAULT_STEPS = ["fetch", "build", "verify", "run", "table"]
-DEFAULT_SECONDS = {"run": 180, "speed": 10, "findings": 180}
+DEFAULT_SECONDS = {"run": 180, "foreign": 180, "speed": 10, "findings": 180}
 
 
 def words(text: str) -> list[str]:
@@ -44,13 +46,21 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def rivals(step: str, case: Case, arguments: argparse.Namespace) -> list[tuple[str, tuple[str, ...]]]:
+    """Each fuzzer's name and settings."""
+    if step == "foreign":
+        return [("ebfuzz", (*arguments.settings, f"targets.report={name}")) for name in foreign_reports(case)]
+    chosen = [(name, tuple(arguments.settings if name == "ebfuzz" else ())) for name in arguments.fuzzers]
+    if step == "findings" and "ebfuzz" in arguments.fuzzers:
+        chosen.append(("ebfuzz", (*arguments.settings, "techniques.target_scheduling=off")))
+    return chosen
+
+
 def plan_trials(step: str, cases: list[Case], arguments: argparse.Namespace) -> list[Trial]:
     """Rivals come next to each other, so they run at the same time; every case gets one trial before any gets two."""
-    rivals = [(name, tuple(arguments.settings if name == "ebfuzz" else ())) for name in arguments.fuzzers]
-    if step == "findings" and "ebfuzz" in arguments.fuzzers:
-        rivals.append(("ebfuzz", (*arguments.settings, "techniques.target_scheduling=off")))
     return [Trial(step, case, name, settings, number, arguments.seconds or DEFAULT_SECONDS[step])
-            for number in range(1, arguments.trials + 1) for case in cases for name, settings in rivals
+            for number in range(1, arguments.trials + 1) for case in cases
+            for name, settings in rivals(step, case, arguments)
             if all(case.harness or not TOOLCHAINS[kind].harnesses_only for kind in FUZZERS[name].kinds)]
 
 
@@ -65,6 +75,8 @@ def run_step(step: str, cases: list[Case], arguments: argparse.Namespace) -> Non
         verify(cases)
     elif step == "plan":
         print_plans(cases)
+    elif step == "agree":
+        print_agreement(cases)
     elif step == "table":
         print_table([case.name for case in cases])
     else:

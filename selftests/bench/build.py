@@ -11,6 +11,7 @@ from pathlib import Path
 
 from .catalog import BIN, BenchError, Case, digest, progress
 from .fetch import SOURCES
+from .foreign import foreign_reports
 
 BASE_FLAGS = "-g -O1 -fno-omit-frame-pointer"
 ASAN_FLAGS = f"{BASE_FLAGS} -fsanitize=address"
@@ -98,6 +99,8 @@ def build_once(case: Case, kind: str) -> None:
 def write_configs(case: Case) -> None:
     shutil.copytree(case.seeds, case.home / "seeds", dirs_exist_ok=True)
     shutil.copy(case.folder / "report.txt", case.home)
+    for name, text in foreign_reports(case).items():
+        (case.home / name).write_text(text)
     for name, target in (("config.ini", "report = report.txt"), ("scan.ini", "scan = auto")):
         (case.home / name).write_text(
             f"[program]\ncommand = {shlex.join(case.fuzzing_argv('ebfuzz'))}\nsource = {case.tree('ebfuzz')}\n"

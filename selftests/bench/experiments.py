@@ -73,6 +73,7 @@ def replay_corpus(fuzzer: Fuzzer) -> Record:
 
 EXPERIMENTS = {
     "run": Experiment(stops_at_match=True),
+    "foreign": Experiment(stops_at_match=True),
     "speed": Experiment(settings=("campaign.keep_going=on",)),
     "findings": Experiment(config="scan.ini", cold_cache=False, prepare=scan, assess=replay_corpus),
 }

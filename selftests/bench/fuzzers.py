@@ -24,6 +24,13 @@ def ebfuzz_json(*arguments: str | Path) -> Any:
     return json.loads(done.stdout)
 
 
+def statistic(out: Path, name: str) -> float:
+    """From fuzzer_stats. A fuzzer that was stopped while it read the seeds has written none."""
+    path = out / "default/fuzzer_stats"
+    value = re.search(rf"^{name}\s*: ([\d.]+)", path.read_text() if path.exists() else "", re.MULTILINE)
+    return float(value[1]) if value else 0
+
+
 @dataclass
 class Fuzzer(ABC):
     """One campaign. `out` does not exist at first."""
@@ -44,7 +51,7 @@ class Fuzzer(ABC):
     def start(self, seconds: int, seed: int, log: IO[bytes]) -> subprocess.Popen[bytes]: ...
 
     @abstractmethod
-    def figures(self, log: str, seconds: float) -> dict[str, float]:
+    def figures(self, log: str, seconds: float) -> dict[str, float | str]:
         """At least `runs_per_second`, given all that it printed and how long it ran."""
 
     def crashes(self) -> list[Path]:
@@ -66,13 +73,15 @@ class Ebfuzz(Fuzzer):
     def crashes(self) -> list[Path]:
         return super().crashes() + [path for path in self.out.glob("reproducers/*") if path.suffix != ".txt"]
 
-    def figures(self, log: str, seconds: float) -> dict[str, float]:
+    def figures(self, log: str, seconds: float) -> dict[str, float | str]:
         result = json.loads((self.out / "result.json").read_text())
         fuzzing = result["seconds"] - result["setup_seconds"]
         return {
             "runs_per_second": result["executions"] / fuzzing if fuzzing > 0 else 0,
             "setup_seconds": result["setup_seconds"],
             "ended_early": result["terminated_early"] / max(result["executions"], 1),
+            "own_share": statistic(self.out, "own_cpu_time") / result["seconds"],
+            "executor": result["executor"],
         }
 
 
@@ -89,11 +98,8 @@ class Afl(Fuzzer):
                 "--", *self.case.fuzzing_argv("afl")]
         return start_as_guest(argv, self.scratch, environment, subprocess.DEVNULL, log, log)
 
-    def figures(self, log: str, seconds: float) -> dict[str, float]:
-        # Stopped while it was still reading the seeds, it has written none.
-        path = self.out / "default/fuzzer_stats"
-        rate = re.search(r"execs_per_sec\s*: ([\d.]+)", path.read_text() if path.exists() else "")
-        return {"runs_per_second": float(rate[1]) if rate else 0}
+    def figures(self, log: str, seconds: float) -> dict[str, float | str]:
+        return {"runs_per_second": statistic(self.out, "execs_per_sec")}
 
 
 class LibFuzzer(Fuzzer):
@@ -110,7 +116,7 @@ class LibFuzzer(Fuzzer):
     def crashes(self) -> list[Path]:
         return list(self.out.glob("default/crashes/id-crash-*"))
 
-    def figures(self, log: str, seconds: float) -> dict[str, float]:
+    def figures(self, log: str, seconds: float) -> dict[str, float | str]:
         runs = re.findall(r"stat::number_of_executed_units: (\d+)", log)
         return {"runs_per_second": sum(map(int, runs)) / seconds}
 

@@ -92,9 +92,16 @@ def time_section(grid: Grid, limit: int) -> Iterator[str]:
     yield from grid.ratios(lambda cell: 1 / counted_time(cell), "cases")
 
 
+def foreign_section(grid: Grid, limit: int) -> Iterator[str]:
+    yield f"## From other reports\n\nSeconds, and trials that matched the case's own report within {limit} s.\n"
+    yield from grid.table(show_time, {})
+
+
 def speed_section(grid: Grid, limit: int) -> Iterator[str]:
     yield f"## Runs a second\n\nMedian (range) over campaigns of {limit} s that go on after a crash.\n"
-    yield from grid.table(show_speed, {"Runs ended early": lambda cell: f"{middle(cell, 'ended_early'):.0%}"})
+    yield from grid.table(show_speed, {"Executor": lambda cell: str(cell[0]["executor"]),
+                                       "Runs ended early": lambda cell: f"{middle(cell, 'ended_early'):.0%}",
+                                       "ebfuzz's own work": lambda cell: f"{middle(cell, 'own_share'):.0%}"})
     for group, harness in (("command-line cases", False), ("harnesses", True)):
         yield from grid.ratios(lambda cell: middle(cell, "runs_per_second"), group, harness)
 
@@ -106,7 +113,7 @@ def findings_section(grid: Grid, limit: int) -> Iterator[str]:
                                           "Analysers": lambda cell: ", ".join(cell[0]["tools"])})
 
 
-SECTIONS = {"run": time_section, "speed": speed_section, "findings": findings_section}
+SECTIONS = {"run": time_section, "foreign": foreign_section, "speed": speed_section, "findings": findings_section}
 
 
 def machine() -> str:
