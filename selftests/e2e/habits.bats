@@ -53,3 +53,26 @@ reproduces() {
 	with_habit reads
 	ASAN_OPTIONS=exitcode=0:halt_on_error=0:log_path=elsewhere ebfuzz run config.ini
 }
+
+@test "a program that refuses to replace the file that its last run wrote" {
+	reproduces refuses_to_replace_its_output
+}
+
+@test "a program that silences its standard error" {
+	reproduces silences_stderr
+}
+
+@test "started with SIGCHLD ignored" {
+	with_habit reads
+	timeout -k 1 70 env --ignore-signal=CHLD ebfuzz run config.ini
+}
+
+@test "started with few descriptors allowed" {
+	with_habit reads
+	prlimit --nofile=256: ebfuzz run config.ini
+}
+
+@test "started with standard input closed" {
+	with_habit reads
+	ebfuzz run config.ini <&-
+}
