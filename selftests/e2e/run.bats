@@ -173,8 +173,13 @@ refuses() {
 	refuses libgone.so --set program.command=./program
 }
 
-@test "without the right to load BPF, the remedy is named" {
+@test "without the right to load BPF the program hosts the tracker, unless the config asks for eBPF" {
+	local unprivileged=(setpriv '--bounding-set=-bpf,-sys_admin,-perfmon')
+
 	faults heap
-	run -2 setpriv --bounding-set=-bpf,-sys_admin,-perfmon ebfuzz run config.ini
+	run -2 "${unprivileged[@]}" ebfuzz run config.ini --set campaign.tracker=ebpf
 	[[ $output == *error:*permission*--privileged* ]]
+	run -0 "${unprivileged[@]}" ebfuzz run config.ini
+	[[ $output == *'BPF is not allowed'* ]]
+	expect out/result.json .tracker process
 }

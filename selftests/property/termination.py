@@ -16,6 +16,7 @@ from typing import Any
 from .generate import Generator
 from .program import Program, Run
 
+SETTINGS = ["campaign.executor=fork", "campaign.executor=rewind", "campaign.tracker=process"]
 COMPARED_FRAMES = 3
 INPUTS_TRIED = 600
 # Of inputs that take different paths. Few others crash, since each crash is symbolised.
@@ -66,8 +67,8 @@ def prepare(case: Case, folder: Path, level: int) -> None:
     (folder / "report.txt").write_bytes(crash.stderr)
 
 
-def replay(folder: Path, names: list[str], executor: str) -> Any:
-    command = ["ebfuzz", "replay", "--json", "--set", f"campaign.executor={executor}", "config.ini", *names]
+def replay(folder: Path, names: list[str], setting: str) -> Any:
+    command = ["ebfuzz", "replay", "--json", "--set", setting, "config.ini", *names]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode in (0, 1), done.stderr
     return json.loads(done.stdout)
@@ -75,9 +76,9 @@ def replay(folder: Path, names: list[str], executor: str) -> Any:
 
 def check(seed: int) -> Counter[str]:
     """Returns the number of runs that matched, were ended early, and were neither."""
-    case, folder, executor = make_case(Random(seed)), Path(str(seed)), ["fork", "rewind"][seed % 2]
+    case, folder, setting = make_case(Random(seed)), Path(str(seed)), SETTINGS[seed // 3 % len(SETTINGS)]
     prepare(case, folder, seed % 3)
-    result = replay(folder, list(case.inputs), executor)
+    result = replay(folder, list(case.inputs), setting)
     outcomes = {name: run["outcome"] for name, run in zip(case.inputs, result["runs"], strict=True)}
     for name, outcome in outcomes.items():
         natural = "finished" if name.startswith("harmless") else "crashed"
@@ -88,7 +89,7 @@ def check(seed: int) -> Counter[str]:
     # The verdict may accept more than equal frames, as it collapses recursion.
     ended = [name for name, outcome in outcomes.items() if outcome == "terminated-early"]
     if doubtful := [name for name in ended if name.startswith("crashing")]:
-        accepted = replay(folder, doubtful, executor)["targets"][0]["input"]
+        accepted = replay(folder, doubtful, setting)["targets"][0]["input"]
         assert not accepted, f"{accepted} was ended early, though the verdict accepts it"
     return Counter("matched" if name.startswith("matching") else "ended" if name in ended else "spared"
                    for name in outcomes)
