@@ -12,6 +12,7 @@ setup_file() {
 
 teardown() {
 	[ -z "${background:-}" ] || kill "$background" 2>/dev/null || true
+	[ -z "${home:-}" ] || rm -r "$home"
 }
 
 confined() {
@@ -35,6 +36,26 @@ can() {
 
 cannot() {
 	attempt "$@" finished not-reached
+}
+
+cannot_reach_a_server() {
+	python3 -c 'import signal, socket; server = socket.create_server(("127.0.0.1", 0))
+print(server.getsockname()[1], flush=True); signal.pause()' >port 3>&- &
+	background=$!
+	wait_until test -s port
+	run ! ./program connect "$(cat port)" <<<'!'
+	cannot connect "$(cat port)"
+}
+
+writes_are_thrown_away() {
+	echo original >kept
+	chmod 666 kept
+	chown --reference=. kept
+	can write new
+	can write kept
+	can remove kept
+	[ ! -e new ]
+	[ "$(cat kept)" = original ]
 }
 
 # unruly WAY: the program's last argument and the config's path both mark the campaign's processes as this test's.
@@ -83,23 +104,41 @@ survives() {
 
 @test "it cannot reach a server on this machine" {
 	confined
-	python3 -c 'import signal, socket; server = socket.create_server(("127.0.0.1", 0))
-print(server.getsockname()[1], flush=True); signal.pause()' >port 3>&- &
-	background=$!
-	wait_until test -s port
-	run ! ./program connect "$(cat port)" <<<'!'
-	cannot connect "$(cat port)"
+	cannot_reach_a_server
 }
 
 @test "it can write and remove files, and that is thrown away" {
 	confined
-	echo original >kept
-	chmod 666 kept
-	can write new
-	can write kept
-	can remove kept
-	[ ! -e new ]
-	[ "$(cat kept)" = original ]
+	writes_are_thrown_away
+}
+
+@test "the same holds when an ordinary user runs ebfuzz" {
+	local as_nobody=(setpriv --reuid=nobody "--regid=$(id -g nobody)" --clear-groups)
+
+	need_root
+	"${as_nobody[@]}" unshare --user --map-root-user --net true || skip "needs user namespaces"
+	# bats's folders, and perhaps the build's, are closed to other users.
+	home=$(mktemp -d)
+	cp -r "$(dirname "$(command -v ebfuzz)")"/../{bin,lib} "$home"
+	cd "$home"
+	confined
+	chown -R nobody: .
+	ebfuzz() {
+		XDG_CACHE_HOME=$home/cache "${as_nobody[@]}" bin/ebfuzz "$@"
+	}
+	cannot be 0
+	cannot_reach_a_server
+	writes_are_thrown_away
+}
+
+@test "under sudo, the program and the output are the invoking user's" {
+	confined
+	home=$(mktemp -d)
+	cp program config.ini "$home"
+	cd "$home"
+	chown -R 4321:4321 .
+	SUDO_UID=4321 SUDO_GID=4321 XDG_CACHE_HOME=$home/cache ebfuzz run config.ini --set 'program.command=./program be 4321'
+	[ -z "$(find . ! -uid 4321)" ]
 }
 
 @test "its writes outside its folder do not last either" {
