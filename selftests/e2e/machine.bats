@@ -69,6 +69,25 @@ teardown() {
 	expect_lines
 }
 
+@test "what dwz moved to a shared file is found in an unpacked package" {
+	compile -O2 -g
+	backtrace
+	cp tour twin
+	mkdir -p usr/lib/debug/.dwz
+	dwz -m usr/lib/debug/.dwz/tour.debug -M /usr/lib/debug/.dwz/tour.debug tour twin
+	plan
+	expect_frames store words_find look_up handle main
+	expect_lines
+}
+
+@test "with no unwind tables a note says so" {
+	compile -O2 -g -fno-asynchronous-unwind-tables
+	backtrace
+	plan
+	expect_lines
+	grep -q 'tour has no .eh_frame' notes.txt
+}
+
 @test "with only symbols, frames resolve by name and a note says what is lost" {
 	compile -O2 -g
 	backtrace

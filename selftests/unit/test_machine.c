@@ -1,6 +1,8 @@
 /* The graph of machine code, held against what the processor does: each build is run one instruction at a time. */
 #include "built.h"
 #include "machine.h"
+#include "static/targets/nodes.h"
+#include "targets.h"
 
 #include <signal.h>
 #include <sys/ptrace.h>
@@ -259,11 +261,48 @@ START_TEST(constants_strings_and_comparisons_reach_the_solver)
 }
 END_TEST
 
+/* Frames as a crash in stripped code shows them: the first instruction of one function, and a call of it. */
+static Report *stripped_report(const Graph *graph, const Graph *named, const char *function, unsigned caller)
+{
+	const Function *callee = &named->functions[function_named(named, function)];
+	const Probe *probes[] = { machine_first_probe(named, callee->nodes.first),
+				  machine_probe(named, named->links[callee->callers.first + caller]) };
+	Report *report = g_new(Report, 1);
+	Stack stack = { ROLE_FAULT, g_array_new(false, false, sizeof(Frame)) };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(probes); i++) {
+		Frame frame = module_frame(graph, 0);
+
+		frame.offset = probes[i]->address;
+		g_array_append_val(stack.frames, frame);
+	}
+	*report = (Report){ .kind = FAULT_SEGV, .format = "asan", .stacks = g_array_new(false, false, sizeof(Stack)) };
+	g_array_append_val(report->stacks, stack);
+	return report;
+}
+
+START_TEST(a_crash_in_stripped_code_matches_by_address)
+{
+	g_autoptr(Graph) named = decoded("gcc -O0");
+	g_autoptr(Graph) graph = decoded("gcc -O0 -s");
+	g_autoptr(GPtrArray) targets = targets_new();
+	g_autoptr(Report) same = stripped_report(graph, named, "twice", 0);
+	g_autoptr(Report) other_caller = stripped_report(graph, named, "twice", 1);
+	g_autoptr(Report) other_site = stripped_report(graph, named, "thrice", 0);
+
+	ck_assert(targets_add_report(targets, graph, stripped_report(graph, named, "twice", 0), NULL));
+	ck_assert_int_eq(target_match(targets->pdata[0], same), MATCH_FULL);
+	ck_assert_int_eq(target_match(targets->pdata[0], other_caller), MATCH_NEAR);
+	ck_assert_int_eq(target_match(targets->pdata[0], other_site), MATCH_NONE);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_unchecked_fixture(tests, build_library, work_folder_remove);
 	tcase_add_loop_test(tests, edges_frames_and_operands_agree_with_the_processor, 0, G_N_ELEMENTS(builds));
 	tcase_add_test(tests, edges_claim_little_more_than_can_happen);
 	tcase_add_loop_test(tests, main_is_found_with_no_symbol, 0, 2);
+	tcase_add_test(tests, a_crash_in_stripped_code_matches_by_address);
 	tcase_add_test(tests, constants_strings_and_comparisons_reach_the_solver);
 }

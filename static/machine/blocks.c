@@ -125,6 +125,19 @@ static void add_call(const Cutter *cutter, const Block *block, uint32_t target, 
 	g_array_append_vals(cutter->calls, &(CallSite){ block->node, cutter->code, target, import }, 1);
 }
 
+static void link_cases(const Cutter *cutter, const Block *from)
+{
+	const Code *code = cutter->code;
+	Span cases = code_cases(code, from->last);
+
+	SPAN_FOR_EACH(i, cases)
+		flow_to(cutter, from, g_array_index(code->cases, Case, i).target);
+	/* With its frame still there it stays in the function, by a table of some form that is not known. */
+	if (!cases.count && unwind_has_frame(code->unwind, from->last->address))
+		ARRAY_FOR_EACH(Block, block, cutter->blocks)
+			flow_to(cutter, from, block->first->address);
+}
+
 static void link_block(const Cutter *cutter, const Block *block)
 {
 	const Code *code = cutter->code;
@@ -141,10 +154,8 @@ static void link_block(const Cutter *cutter, const Block *block)
 		add_call(cutter, block, instruction_end(last), NULL);
 	if (last->flow == FLOW_CALL)
 		flow_to(cutter, block, unwind_landing_pad(code->unwind, last->address));
-
-	Span cases = code_cases(code, last);
-	SPAN_FOR_EACH(i, cases)
-		flow_to(cutter, block, g_array_index(code->cases, Case, i).target);
+	if (last->flow == FLOW_JUMP && is_indirect(last))
+		link_cases(cutter, block);
 
 	Probe *probes = &g_array_index(cutter->builder->tables[TABLE_PROBES], Probe, block->node * PROBES_PER_NODE);
 	for (Probe *probe = probes; probe < probes + PROBES_PER_NODE; probe++) {

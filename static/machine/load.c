@@ -5,21 +5,35 @@
 
 #include <stdlib.h>
 
+/* Of the code that the compiler adds to every module, with no rules. It outweighs the rest of a tiny library. */
+#define START_UP_BYTES 256
+
+/* Some hand-written code has none in any program, so half will do. */
+static bool has_unwind_tables(const Image *image)
+{
+	Unwind *unwind = unwind_read(image);
+	uint64_t covered = 0;
+
+	ARRAY_FOR_EACH(AddressRange, range, unwind->ranges)
+		if (!is_plt(image_section_at(image, range->address)))
+			covered += range->end - range->address;
+	unwind_free(unwind);
+	return 2 * covered + START_UP_BYTES >= binary_section(image->binary, ".text").size;
+}
+
 static void note_losses(const Image *image)
 {
-	if (image->has_lines)
-		return;
-	if (image->has_symbols)
+	if (!image->has_lines && image->has_symbols)
 		note("%s has no line numbers: a frame matches anywhere in its function, inlined functions are unknown, "
 		     "and lines cannot be targets; install its debug package, or build it with -g",
 		     image->name);
-	else if (binary_section(image->binary, ".eh_frame").size)
-		note("%s is stripped: frames resolve only by an exported name or as module+offset, and lines cannot be "
+	else if (!image->has_lines)
+		note("%s is stripped: frames resolve only by an exported name or by address, and lines cannot be "
 		     "targets; install its debug package for more",
 		     image->name);
-	else
-		note("%s is stripped and has no .eh_frame: functions are guessed from calls, and stacks cannot be "
-		     "followed; install its debug package, or use another build",
+	if (!has_unwind_tables(image))
+		note("%s has no .eh_frame for most of its code: stacks cannot be followed there, and a function with no "
+		     "symbol is found only if it is called or pointed to; use a build with -fasynchronous-unwind-tables",
 		     image->name);
 }
 
