@@ -17,7 +17,7 @@
 
 /*
  * As program_find(), for any x86-64 executable. Its modules are the executable, the libraries that are its own, and
- * those that `libraries` names, by path or by the start of a file name ("libssl").
+ * those that `libraries` names. A path stands for any library whose file name starts with its own.
  */
 Program *program_from_command(char *const *argv, const char *cwd, char *const *environment, char *const *libraries,
 			      GError **error);

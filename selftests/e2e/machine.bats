@@ -95,6 +95,9 @@ teardown() {
 	plan
 	expect plan.json '.targets[0].states[0].probes[].function' 'main handle words_find store'
 	grep -q 'tour has no line numbers' notes.txt
+	sed -i 's/^report = .*/line = tour.c:20/' config.ini
+	run ! ebfuzz plan config.ini
+	[[ $output == *'tour.c:20 cannot be found; install its debug package'* ]]
 }
 
 @test "a backtrace of stripped code finds its load address, and each frame its one call" {

@@ -189,6 +189,11 @@ static bool fail_none_built(const Source *source, const Group *first, GError **e
 		if (function->entry)
 			example = function->files->pdata[0];
 	}
+	if (!*example && source->graph->flags & GRAPH_MACHINE_CODE)
+		return fail(error,
+			    "the program has no line numbers, so %s:%u cannot be found; install its debug package, or "
+			    "give a report as the target",
+			    first->site.reported.file, first->site.reported.line);
 	return fail(error,
 		    "no finding or line is in the program. The first is %s:%u, but %s. Paths are matched by their "
 		    "ends, and the program's are like %s; check that they are from the same source",
