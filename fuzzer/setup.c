@@ -84,6 +84,7 @@ static bool make_parts(Campaign *campaign, GError **error)
 		.runner = campaign->rig->runner,
 		.corpus = campaign->corpus,
 		.tokens = campaign->tokens,
+		.checksums = g_hash_table_new(NULL, NULL),
 		.rng = { config->campaign.random_seed * 0xd1342543de82ef95 },
 		.solves_compares = config->techniques.compare_solving,
 		.max_length = MIN(config->campaign.max_length, CHANNEL_INPUT_BYTES),
@@ -214,6 +215,7 @@ void campaign_clear(Campaign *campaign)
 	g_clear_pointer(&campaign->history, history_free);
 	g_clear_pointer(&campaign->listing, listing_free);
 	g_clear_pointer(&campaign->corpus, corpus_free);
+	engine_clear(&campaign->engine);
 	g_clear_pointer(&campaign->tokens, tokens_free);
 	g_clear_pointer(&campaign->schedule, target_schedule_free);
 	g_clear_pointer(&campaign->distances, distance_table_free);

@@ -15,7 +15,7 @@ typedef struct {
 	uint64_t havoc_runs;
 	double closeness[TRACKER_TARGETS];
 	bool is_estimate; /* `closeness` comes from the path alone */
-	bool is_text, is_mutant, is_trimmed, is_solved, is_mapped, is_deepened;
+	bool is_text, is_mutant, is_trimmed, is_solved, is_mapped, is_deepened, has_checksums;
 	unsigned turns;
 	unsigned wins, near_wins, peak_wins; /* nodes, those in focus, and peaks for which it is the best entry */
 	unsigned depth_wins;		     /* of those peaks, the stack depths */

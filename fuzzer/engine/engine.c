@@ -24,9 +24,10 @@
 /* How much an input may grow in one step while it deepens the stack. */
 #define DEEPENING_GROWTH 8
 
-/* One mutant in so many may be this much longer than usual, which is how fixed buffers overflow. */
-#define LONG_INPUT_RARITY 32
-#define LONG_INPUT_FACTOR 16
+/* One mutant in so many grows by between these many bytes, which is how fixed buffers overflow. */
+#define STRETCH_RARITY 256
+#define SHORTEST_STRETCH 128
+#define LONGEST_STRETCH 65536
 
 static void analyse(Engine *engine, Entry *entry)
 {
@@ -46,6 +47,7 @@ static void analyse(Engine *engine, Entry *entry)
 		entry->is_solved = true;
 		if (entry->is_text && (is_near || !entry->is_mutant))
 			swap_keywords(engine, entry, clock_now() + SOLVE_TIME);
+		entry->has_checksums = checksums_learn(engine, input_of(entry->input));
 		solve_compares(engine, entry, clock_now() + SOLVE_TIME);
 	}
 	if (!entry->is_mapped && is_near && entry->turns >= TURNS_BEFORE_MAPPING) {
@@ -66,15 +68,16 @@ static Input pick_other(Engine *engine)
 	return input_of(other->input);
 }
 
-static size_t pick_capacity(Engine *engine, size_t length, bool deepens)
+static size_t pick_capacity(Engine *engine, size_t length, const Mutation *mutation)
 {
-	size_t usual = rng_one_in(&engine->rng, LONG_INPUT_RARITY) ? engine->usual_length * LONG_INPUT_FACTOR
-								   : engine->usual_length;
+	size_t wanted = mutation->deepens ? length * DEEPENING_GROWTH : length + length / 8;
 
-	return MIN(MAX(usual, deepens ? length * DEEPENING_GROWTH : length + length / 8), engine->max_length);
+	if (mutation->stretches)
+		wanted = length + SHORTEST_STRETCH * rng_size(&engine->rng, LONGEST_STRETCH / SHORTEST_STRETCH);
+	return MIN(MAX(engine->usual_length, wanted), engine->max_length);
 }
 
-static void submit_mutant(Engine *engine, const Entry *entry)
+static Draft make_mutant(Engine *engine, const Entry *entry)
 {
 	const GArray *const spots[] = { NULL, NULL, entry->free_spots, entry->hot_spots };
 	Input input = input_of(entry->input);
@@ -85,11 +88,27 @@ static void submit_mutant(Engine *engine, const Entry *entry)
 		.spots = RNG_PICK(&engine->rng, spots),
 		.is_text = entry->is_text,
 		.deepens = entry->depth_wins,
+		.stretches = rng_one_in(&engine->rng, STRETCH_RARITY),
 	};
-	Draft draft = runner_draft(engine->runner, input, pick_capacity(engine, input.length, mutation.deepens));
+	Draft draft = runner_draft(engine->runner, input, pick_capacity(engine, input.length, &mutation));
 
 	mutate(&draft, &mutation);
-	runner_submit(engine->runner, &draft);
+	return draft;
+}
+
+/* Slow, since the full copy runs each mutant first, and the only way past the entry's checksums. */
+static void havoc_with_repairs(Engine *engine, const Entry *entry, double seconds)
+{
+	double deadline = clock_now() + seconds;
+
+	while (clock_now() < deadline && !engine->runner->error) {
+		Draft draft = make_mutant(engine, entry);
+
+		checksums_repair(engine, &draft);
+		runner_submit(engine->runner, &draft);
+	}
+	runner_flush(engine->runner);
+	engine->havoc_time += seconds;
 }
 
 static void havoc(Engine *engine, Entry *entry, double seconds)
@@ -102,8 +121,11 @@ static void havoc(Engine *engine, Entry *entry, double seconds)
 		double left = start + seconds - now, fitting = left / run_time;
 
 		runner->batch_time = 2 * left;
-		for (unsigned count = CLAMP(fitting, 1, CHANNEL_MAX_INPUTS); count > 0; count--)
-			submit_mutant(engine, entry);
+		for (unsigned count = CLAMP(fitting, 1, CHANNEL_MAX_INPUTS); count > 0; count--) {
+			Draft draft = make_mutant(engine, entry);
+
+			runner_submit(runner, &draft);
+		}
 		runner_flush(runner);
 		now = clock_now();
 		run_time = (now - start + 1e-6) / (double)MAX(runner->counts.runs - runs_before, 1);
@@ -113,6 +135,11 @@ static void havoc(Engine *engine, Entry *entry, double seconds)
 	entry->havoc_runs += runner->counts.runs - runs_before;
 }
 
+void engine_clear(Engine *engine)
+{
+	g_clear_pointer(&engine->checksums, g_hash_table_unref);
+}
+
 void engine_turn(Engine *engine, Entry *entry, double seconds)
 {
 	if (entry->depth_wins && !entry->is_deepened) {
@@ -120,7 +147,10 @@ void engine_turn(Engine *engine, Entry *entry, double seconds)
 		deepen(engine, entry, clock_now() + DEEPEN_TIME);
 	}
 	analyse(engine, entry);
-	havoc(engine, entry, seconds);
+	if (entry->has_checksums && entry->turns % 2 == 0)
+		havoc_with_repairs(engine, entry, seconds);
+	else
+		havoc(engine, entry, seconds);
 	entry->turns++;
 	corpus_note_speed(engine->corpus, entry);
 }

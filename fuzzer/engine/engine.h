@@ -5,13 +5,14 @@
 #include "rig.h"
 #include "tokens.h"
 
-/* All borrowed. */
+/* All borrowed but `checksums`. */
 typedef struct {
 	const Graph *graph;
 	const Rig *rig;
 	Runner *runner; /* the rig's */
 	Corpus *corpus;
 	Tokens *tokens;
+	GHashTable *checksums; /* the hooks that check one */
 	Rng rng;
 	bool solves_compares;
 	size_t max_length;    /* in bytes: the hard limit, */
@@ -19,6 +20,8 @@ typedef struct {
 	double analysis_time; /* seconds spent so far on all but havoc, */
 	double havoc_time;    /* and on that */
 } Engine;
+
+void engine_clear(Engine *engine);
 
 /* Havoc lasts about `seconds`. What is found is left with the runner. */
 void engine_turn(Engine *engine, Entry *entry, double seconds);
@@ -42,3 +45,9 @@ void swap_keywords(Engine *engine, const Entry *entry, double deadline);
 
 /* Multiplies the patterns that the entry repeats, since one of them may be what deepens the stack. */
 void deepen(Engine *engine, const Entry *entry, double deadline);
+
+/* Learns which comparisons check a field of this input against a sum, and returns whether any does. */
+bool checksums_learn(Engine *engine, Input input);
+
+/* Puts the sums that the program computes in place of those in the draft. Each takes a run of the full copy. */
+void checksums_repair(Engine *engine, Draft *draft);

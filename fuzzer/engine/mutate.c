@@ -51,6 +51,14 @@ static const Mutator *table_for(const Mutation *mutation, bool as_text)
 	return as_text && !rng_one_in(mutation->rng, 8) ? text_mutators : byte_mutators;
 }
 
+static void stretch(Draft *draft, const Mutation *mutation)
+{
+	size_t start = mutation_position(draft, mutation);
+	size_t length = rng_one_in(mutation->rng, 2) ? 1 : rng_size(mutation->rng, draft->length - start);
+
+	draft_repeat(draft, (Extent){ start, length }, draft->capacity);
+}
+
 void mutate(Draft *draft, const Mutation *mutation)
 {
 	/* Mostly few: each further edit is likely to break what the input had reached. */
@@ -58,6 +66,10 @@ void mutate(Draft *draft, const Mutation *mutation)
 	Rng *rng = mutation->rng;
 	bool as_text = mutation->is_text ? !rng_one_in(rng, 4) : rng_one_in(rng, 16);
 
+	if (mutation->stretches && draft->length) {
+		stretch(draft, mutation);
+		return;
+	}
 	for (unsigned edits = RNG_PICK(rng, edit_counts); edits > 0; edits--) {
 		if (!draft->length)
 			draft_replace(draft, (Extent){ 0, 0 }, tokens_pick(mutation->tokens, rng, false));

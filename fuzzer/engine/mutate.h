@@ -10,7 +10,8 @@ typedef struct {
 	Input other;	     /* another input, to take pieces from */
 	const GArray *spots; /* uint32_t: the positions most worth changing; or NULL */
 	bool is_text;
-	bool deepens; /* stack depth is the aim, so pieces are repeated often */
+	bool stretches; /* the one edit is to repeat a piece until the draft is full */
+	bool deepens;	/* stack depth is the aim, so pieces are repeated often */
 } Mutation;
 
 void mutate(Draft *draft, const Mutation *mutation);

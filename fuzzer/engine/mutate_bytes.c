@@ -56,7 +56,12 @@ static void set_boundary(Draft *draft, const Mutation *mutation)
 	unsigned power = rng_one_in(rng, 3) ? bits - 1 : rng_below(rng, bits);
 	uint64_t value = rng_one_in(rng, 2) ? rng_size(rng, 16) - 1 : (1UL << power) + rng_below(rng, 3) - 1;
 
-	field_set(draft->bytes, field, rng_one_in(rng, 5) ? -value : value);
+	value = rng_one_in(rng, 5) ? -value : value;
+	field_set(draft->bytes, field, value);
+	/* A width and a height, or a count and a size, overflow together. */
+	field.start += field.width;
+	if (rng_one_in(rng, 6) && field.start + field.width <= draft->length)
+		field_set(draft->bytes, field, value);
 }
 
 static void add_to_integer(Draft *draft, const Mutation *mutation)

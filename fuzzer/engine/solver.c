@@ -128,20 +128,25 @@ void solve_compares(Engine *engine, const Entry *entry, double deadline)
 	Input input = input_of(entry->input);
 	g_autofree uint8_t *coloured = memcpy(g_malloc(input.length + 1), input.bytes, input.length);
 	g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
-	Substitution substitution = { engine->runner, &engine->rng,	  { coloured, input.length },
-				      input,	      engine->max_length, tried };
+	Substitution substitution = { engine, entry->has_checksums, { coloured, input.length }, input, tried };
 
 	colour(engine, entry, coloured, (clock_now() + deadline) / 2);
 
 	const Observation *seen =
 		observer_run(engine->rig->observer, substitution.searched, OBSERVE_COMPARES, &engine->runner->error);
-	for (Priority priority = 0; seen && priority < PRIORITY_NONE; priority++) {
+	if (!seen)
+		return;
+
+	/* Repairing a checksum runs the full copy again. */
+	size_t count = seen->compare_count;
+	g_autofree Compare *compares = g_memdup2(seen->compares, count * sizeof(*compares));
+	for (Priority priority = 0; priority < PRIORITY_NONE; priority++) {
 		unsigned limit =
 			priority == PRIORITY_ROUTINE ? g_hash_table_size(tried) + MAX_ROUTINE_CANDIDATES : UINT_MAX;
 
 		/* The last comparisons are the ones that turned the input away. */
-		for (size_t i = seen->compare_count; i-- > 0 && g_hash_table_size(tried) < limit;) {
-			Compare compare = seen->compares[i];
+		for (size_t i = count; i-- > 0 && g_hash_table_size(tried) < limit;) {
+			Compare compare = compares[i];
 
 			if (priority_of(engine, &compare) != priority || clock_now() > deadline)
 				continue;

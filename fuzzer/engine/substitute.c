@@ -10,6 +10,9 @@
 /* Bytes of an operand that must be found, when it is not found whole. */
 #define SHORTEST_PREFIX 2
 
+/* Bytes for any 64-bit number as text. */
+#define NUMBER_SIZE 24
+
 typedef struct {
 	size_t starts[MAX_PLACES], count;
 } Places;
@@ -31,7 +34,7 @@ static void search(Places *places, Input input, size_t from, size_t to, Input pa
 static Places find_places(const Substitution *substitution, Input pattern)
 {
 	Input input = substitution->searched;
-	size_t middle = rng_below(substitution->rng, input.length);
+	size_t middle = rng_below(&substitution->engine->rng, input.length);
 	Places places = { .count = 0 };
 
 	search(&places, input, middle, input.length, pattern);
@@ -41,6 +44,7 @@ static Places find_places(const Substitution *substitution, Input pattern)
 
 static void submit(const Substitution *substitution, Extent extent, Input with)
 {
+	Engine *engine = substitution->engine;
 	Input input = substitution->changed;
 	uint64_t edit = XXH3_64bits_withSeed(with.bytes, with.length, extent.start << 8 | extent.length);
 
@@ -49,10 +53,12 @@ static void submit(const Substitution *substitution, Extent extent, Input with)
 	if (!g_hash_table_add(substitution->tried, GSIZE_TO_POINTER(edit)))
 		return;
 
-	Draft draft =
-		runner_draft(substitution->runner, input, MIN(input.length + with.length, substitution->max_length));
-	if (draft_replace(&draft, extent, with))
-		runner_submit(substitution->runner, &draft);
+	Draft draft = runner_draft(engine->runner, input, MIN(input.length + with.length, engine->max_length));
+	if (!draft_replace(&draft, extent, with))
+		return;
+	if (substitution->has_checksums)
+		checksums_repair(engine, &draft);
+	runner_submit(engine->runner, &draft);
 }
 
 static int64_t sign_extend(uint64_t value, unsigned width)
@@ -85,6 +91,20 @@ static void substitute_field(const Substitution *substitution, Field field, uint
 	}
 }
 
+typedef enum {
+	NOTATION_DECIMAL,
+	NOTATION_HEX,
+} Notation;
+
+static Input spell(char text[static NUMBER_SIZE], uint64_t value, unsigned width, Notation notation)
+{
+	if (notation == NOTATION_HEX)
+		snprintf(text, NUMBER_SIZE, "%" PRIx64, value << (64 - 8 * width) >> (64 - 8 * width));
+	else
+		snprintf(text, NUMBER_SIZE, "%" PRId64, sign_extend(value, width));
+	return input_of_text(text);
+}
+
 static bool is_whole_number(Input input, Extent extent)
 {
 	size_t end = extent.start + extent.length;
@@ -93,20 +113,18 @@ static bool is_whole_number(Input input, Extent extent)
 	       (end == input.length || !g_ascii_isdigit(input.bytes[end]));
 }
 
-static void substitute_decimal(const Substitution *substitution, uint64_t seen, unsigned width, const uint64_t *wanted,
-			       size_t count)
+static void substitute_number(const Substitution *substitution, Notation notation, uint64_t seen, unsigned width,
+			      const uint64_t *wanted, size_t count)
 {
-	char text[24];
-	size_t length = snprintf(text, sizeof(text), "%" PRId64, sign_extend(seen, width));
-	Places places = find_places(substitution, input_of_text(text));
+	char text[NUMBER_SIZE];
+	Input pattern = spell(text, seen, width, notation);
+	Places places = find_places(substitution, pattern);
 
 	for (size_t j = 0; j < places.count; j++) {
-		Extent extent = { places.starts[j], length };
+		Extent extent = { places.starts[j], pattern.length };
 
-		for (size_t i = 0; i < count && is_whole_number(substitution->searched, extent); i++) {
-			snprintf(text, sizeof(text), "%" PRId64, sign_extend(wanted[i], width));
-			submit(substitution, extent, input_of_text(text));
-		}
+		for (size_t i = 0; i < count && is_whole_number(substitution->searched, extent); i++)
+			submit(substitution, extent, spell(text, wanted[i], width, notation));
 	}
 }
 
@@ -123,7 +141,10 @@ void substitute_integer(const Substitution *substitution, uint64_t seen, unsigne
 			substitute_field(substitution, (Field){ 0, widths[i], true }, seen, width, wanted, count);
 	}
 	if (width > 1)
-		substitute_decimal(substitution, seen, width, wanted, count);
+		substitute_number(substitution, NOTATION_DECIMAL, seen, width, wanted, count);
+	/* One digit is the same in both, and stands in too many places. */
+	if (width > 1 && seen > 9)
+		substitute_number(substitution, NOTATION_HEX, seen, width, wanted, count);
 }
 
 void substitute_bytes(const Substitution *substitution, Input seen, Input wanted)

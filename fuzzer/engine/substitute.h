@@ -1,15 +1,13 @@
 /* Finds a value in an input, in any of its usual encodings, and submits the input with another value in its place. */
 #pragma once
 
-#include "rng.h"
-#include "runner.h"
+#include "engine.h"
 
 typedef struct {
-	Runner *runner;
-	Rng *rng;
+	Engine *engine;
+	bool has_checksums;
 	Input searched, changed; /* of one length; the value is found in the first and replaced in the second */
-	size_t max_length;
-	GHashTable *tried; /* hashes of the edits made so far */
+	GHashTable *tried;	 /* hashes of the edits made so far */
 } Substitution;
 
 /* `width` is the operands', in bytes. Tries each of `wanted`. */

@@ -108,7 +108,8 @@ static void add_function(Tokens *tokens, TokenSource source, const Graph *graph,
 	SPAN_FOR_EACH(i, function->tokens) {
 		Input string = string_at(graph, i);
 
-		if (!is_message(string))
+		/* Near the targets there are few enough to try phrases too. */
+		if (!is_message(string) || (source == TOKENS_NEAR && string.length <= 2 * MAX_CODE_TOKEN))
 			tokens_add(tokens, source, string);
 	}
 	SPAN_FOR_EACH(node, function->nodes)

@@ -8,27 +8,14 @@ typedef struct {
 	int first, second, length; /* argument indexes */
 } BytesFunction;
 
+/* Those that is_named_as_comparison() does not find. */
 static const BytesFunction bytes_functions[] = {
-	{ "memcmp", 0, 1, 2 },
 	{ "bcmp", 0, 1, 2 },
 	{ "memmem", 0, 2, 3 },
-	{ "strcmp", 0, 1, NO_ARGUMENT },
-	{ "strcasecmp", 0, 1, NO_ARGUMENT },
 	{ "strcoll", 0, 1, NO_ARGUMENT },
 	{ "strstr", 0, 1, NO_ARGUMENT },
 	{ "strcasestr", 0, 1, NO_ARGUMENT },
-	{ "strncmp", 0, 1, 2 },
-	{ "strncasecmp", 0, 1, 2 },
-	{ "CRYPTO_memcmp", 0, 1, 2 },
-	{ "g_strcmp0", 0, 1, NO_ARGUMENT },
-	{ "g_str_equal", 0, 1, NO_ARGUMENT },
 	{ "g_str_has_prefix", 0, 1, NO_ARGUMENT },
-	{ "g_ascii_strcasecmp", 0, 1, NO_ARGUMENT },
-	{ "g_ascii_strncasecmp", 0, 1, 2 },
-	{ "xmlStrcmp", 0, 1, NO_ARGUMENT },
-	{ "xmlStrEqual", 0, 1, NO_ARGUMENT },
-	{ "xmlStrcasecmp", 0, 1, NO_ARGUMENT },
-	{ "xmlStrncmp", 0, 1, 2 },
 };
 
 /* Every integer argument of these is a size or a count. */
@@ -76,10 +63,23 @@ static void mark_variable(Marker *marker, LLVMValueRef instruction, HookKind kin
 		mark_hook(marker, instruction, kind, &value, 1);
 }
 
+/* A float's bits are what a binary input holds, and their neighbours as integers are its neighbours too. */
+static LLVMValueRef bits_of(Marker *marker, LLVMValueRef compare, unsigned operand)
+{
+	LLVMValueRef value = LLVMGetOperand(compare, operand);
+	LLVMTypeKind kind = ir_type_kind(value);
+
+	if (kind != LLVMFloatTypeKind && kind != LLVMDoubleTypeKind)
+		return value;
+	LLVMPositionBuilderBefore(marker->builder, compare);
+	return LLVMBuildBitCast(marker->builder, value,
+				LLVMIntTypeInContext(marker->context, kind == LLVMFloatTypeKind ? 32 : 64), "");
+}
+
 static void mark_compare(Marker *marker, LLVMValueRef compare)
 {
 	bool swap = LLVMIsConstant(LLVMGetOperand(compare, 0));
-	LLVMValueRef operands[] = { LLVMGetOperand(compare, swap), LLVMGetOperand(compare, !swap) };
+	LLVMValueRef operands[] = { bits_of(marker, compare, swap), bits_of(marker, compare, !swap) };
 
 	if (is_variable(operands[0]) && (is_variable(operands[1]) || LLVMIsAConstantInt(operands[1])))
 		mark_hook(marker, compare, HOOK_COMPARE, operands, G_N_ELEMENTS(operands));
@@ -105,6 +105,15 @@ static void mark_bytes(Marker *marker, LLVMValueRef call, const BytesFunction *f
 	mark_hook(marker, call, HOOK_BYTES, operands, G_N_ELEMENTS(operands));
 }
 
+/* strcmp and memcmp, and what libraries and programs call their own: g_strcmp0, str_equal, streq. */
+static bool is_named_as_comparison(const char *name)
+{
+	g_autofree char *lower = g_ascii_strdown(name, -1);
+
+	return !g_str_has_prefix(name, "_Z") && (strstr(lower, "str") || strstr(lower, "mem")) &&
+	       (strstr(lower, "cmp") || strstr(lower, "eq"));
+}
+
 static void mark_call(Marker *marker, LLVMValueRef call)
 {
 	const char *name = ir_callee_name(call);
@@ -115,12 +124,16 @@ static void mark_call(Marker *marker, LLVMValueRef call)
 	for (size_t i = 0; i < G_N_ELEMENTS(bytes_functions); i++)
 		if (strcmp(name, bytes_functions[i].name) == 0)
 			mark_bytes(marker, call, &bytes_functions[i]);
+	if (is_named_as_comparison(name))
+		mark_bytes(marker, call,
+			   &(BytesFunction){ name, 0, 1, LLVMGetNumArgOperands(call) == 3 ? 2 : NO_ARGUMENT });
 }
 
 void mark_hooks_of(Marker *marker, LLVMValueRef instruction)
 {
 	switch (LLVMGetInstructionOpcode(instruction)) {
 	case LLVMICmp:
+	case LLVMFCmp:
 		mark_compare(marker, instruction);
 		break;
 	case LLVMSwitch:
