@@ -101,6 +101,24 @@ typedef struct {
 	uint32_t offset, length;
 } InputSlice;
 
+#define ORDER_BYTES (1U << 22)
+#define ORDER_TOKENS 64U
+
+typedef struct {
+	uint8_t length, bytes[CHANNEL_OPERAND_BYTES];
+} OrderToken;
+
+/* While any mutants are `wanted`, a run gives its input to the harness's own mutator and not to the harness. */
+typedef struct {
+	uint32_t wanted, made;
+	uint64_t seed;
+	uint32_t capacity;     /* of each mutant */
+	uint32_t other_length; /* of the input to cross over with, which `bytes` starts with */
+	OrderToken tokens[ORDER_TOKENS];
+	InputSlice mutants[CHANNEL_MAX_INPUTS];
+	uint8_t bytes[ORDER_BYTES];
+} MutantOrder;
+
 typedef struct {
 	uint32_t first_event, event_count;
 	uint32_t counter; /* 1 + the node's, whose place the probe's call has taken; or 0 */
@@ -136,6 +154,8 @@ typedef struct {
 	uint32_t lost_runs;	       /* in this batch */
 	uint32_t unrewindable_runs;    /* in this batch: run again in a fork of their own */
 	uint32_t unrewindable_call;    /* the system call that last caused that */
+	uint32_t rejected;	       /* the harness wants this run's input kept out of the corpus */
+	uint32_t has_mutator;	       /* the harness has one of its own */
 	uint32_t compare_count;
 	uint8_t compares_of_hook[1 << 16];
 	uint8_t compare_filter[1 << 16];
@@ -152,6 +172,7 @@ typedef struct {
 	/* The highest peaks, and for each counter a bit for each bucket that it has been in. Kept by ebfuzz. */
 	Feedback seen[TIER_COUNT];
 	uint8_t input_bytes[CHANNEL_INPUT_BYTES];
+	MutantOrder order;
 } Channel;
 
 /* AFL's buckets: 1, 2, 3, 4-7, 8-15, 16-31, 32-127 and 128 or more hits. */

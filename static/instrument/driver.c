@@ -1,4 +1,5 @@
 /* The main() of a libFuzzer harness. Under ebfuzz it hands over to the runtime; by itself it runs the inputs given. */
+#include "harness.h"
 #include "sites.h"
 
 #include <dirent.h>
@@ -12,17 +13,21 @@
 
 #define EXIT_ERROR 2
 
-typedef int TestOneInput(const uint8_t *data, size_t size);
-
 TestOneInput LLVMFuzzerTestOneInput;
 __attribute__((weak)) int LLVMFuzzerInitialize(int *argc, char ***argv);
-__attribute__((weak)) size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
+__attribute__((weak)) CustomMutator LLVMFuzzerCustomMutator;
+__attribute__((weak)) CustomCrossOver LLVMFuzzerCustomCrossOver;
+__attribute__((weak)) PlainMutator LLVMFuzzerMutate;
+
+/* The runtime's. Without ebfuzz nothing calls a mutator. */
+static PlainMutator *ebfuzz_driver_mutate;
 
 __asm__(".pushsection " DRIVER_SECTION ",\"\",@progbits\n.byte 1\n.popsection");
 
-/* Lets a harness with a custom mutator link. ebfuzz does not call such mutators. */
-size_t LLVMFuzzerMutate(__attribute__((unused)) uint8_t *data, size_t size, size_t capacity)
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity)
 {
+	if (ebfuzz_driver_mutate)
+		return ebfuzz_driver_mutate(data, size, capacity);
 	return size < capacity ? size : capacity;
 }
 
@@ -90,6 +95,10 @@ int main(int argc, char **argv)
 {
 	if (LLVMFuzzerInitialize)
 		LLVMFuzzerInitialize(&argc, &argv);
+
+	PlainMutator *(*offer)(CustomMutator *, CustomCrossOver *) = dlsym(RTLD_DEFAULT, "ebfuzz_mutators_v1");
+	if (offer)
+		ebfuzz_driver_mutate = offer(LLVMFuzzerCustomMutator, LLVMFuzzerCustomCrossOver);
 
 	void (*serve)(TestOneInput *) = dlsym(RTLD_DEFAULT, "ebfuzz_harness_v1");
 	if (serve)

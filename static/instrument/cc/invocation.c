@@ -122,6 +122,12 @@ static void see_option(Seen *seen, const char *option, const char *value)
 /* The option without libFuzzer, or NULL if nothing is left of it. */
 static char *without_fuzzer(Seen *seen, const char *option)
 {
+	/* What $LIB_FUZZING_ENGINE was in OSS-Fuzz before it became -fsanitize=fuzzer. Old build scripts name it. */
+	if (strcmp(option, "-lFuzzingEngine") == 0) {
+		seen->fuzzer = true;
+		return NULL;
+	}
+
 	bool enables = g_str_has_prefix(option, "-fsanitize=");
 	if (!enables && !g_str_has_prefix(option, "-fno-sanitize="))
 		return g_strdup(option);
@@ -172,6 +178,7 @@ Invocation invocation_read(const GPtrArray *arguments)
 		see_option(&seen, argument, value);
 		keep_option(&invocation, &seen, argument, value);
 	}
+	invocation.preprocesses = seen.has_source;
 	invocation.compiles = seen.has_source && !seen.makes_no_code;
 	invocation.links = seen.has_linkable && !seen.makes_no_code && !seen.stops_before_link;
 	invocation.wants_driver = invocation.links && seen.fuzzer && !seen.shared;

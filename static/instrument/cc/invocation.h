@@ -7,6 +7,7 @@
 typedef struct {
 	GPtrArray *arguments; /* for clang: the user's, less those that ebfuzz cannot work with */
 	GString *recorded;    /* those that decide how the source parses, each ended by COMMAND_SEPARATOR */
+	bool preprocesses;    /* C or C++ */
 	bool compiles;	      /* C or C++ to machine code */
 	bool links;
 	bool wants_driver; /* links an executable with -fsanitize=fuzzer */

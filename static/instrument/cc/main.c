@@ -28,6 +28,27 @@ static const char *const compile_options[] = {
 	NULL,
 };
 
+/*
+ * AFL++'s macros. The snapshot is taken at the first look at the input and rewinding gives the speed of a loop, so
+ * here the loop runs once, on standard input. That is also what such a program does when AFL++ is not running it.
+ */
+static const char *const afl_macros[] = {
+	"-D__AFL_HAVE_MANUAL_CONTROL=1",
+	"-D__AFL_INIT()=((void)0)",
+	"-D__AFL_LOOP(count)=__extension__({ static int __ebfuzz_passes; (void)(count); !__ebfuzz_passes++; })",
+	"-D__AFL_FUZZ_INIT()=long __ebfuzz_read(int, void *, unsigned long) __asm__(\"read\"); "
+	"unsigned char __ebfuzz_input[1 << 20]; "
+	"unsigned __ebfuzz_input_length(void); "
+	"unsigned __ebfuzz_input_length(void) { "
+	"static unsigned length; long count; "
+	"while ((count = __ebfuzz_read(0, __ebfuzz_input + length, sizeof(__ebfuzz_input) - length)) > 0) "
+	"length += count; "
+	"return length; }",
+	"-D__AFL_FUZZ_TESTCASE_BUF=(__ebfuzz_input + 0)",
+	"-D__AFL_FUZZ_TESTCASE_LEN=__ebfuzz_input_length()",
+	NULL,
+};
+
 /* Harnesses count on the libraries that libFuzzer brings with it. */
 static const char *const driver_options[] = {
 	"-Wl,--undefined=LLVMFuzzerTestOneInput",
@@ -96,6 +117,8 @@ int main(int argc, char **argv)
 	g_autoptr(GPtrArray) arguments = response_files_expand(argv + (argc > 0));
 	g_auto(Invocation) invocation = invocation_read(arguments);
 
+	if (invocation.preprocesses)
+		add_options(invocation.arguments, afl_macros);
 	if (invocation.compiles)
 		add_pass(invocation.arguments, invocation.recorded);
 	if (invocation.links)

@@ -73,7 +73,7 @@ void run_begin(RunMode mode)
 	descriptors_seek_back();
 	hooks_begin_run();
 	memset(&channel->run, 0, offsetof(Feedback, counters) + channel->counter_count);
-	channel->reported = false;
+	channel->reported = channel->rejected = false;
 	channel->running = true;
 }
 
@@ -89,7 +89,7 @@ void run_end(RunOutcome outcome)
 	if (channel->reported)
 		outcome = RUN_CRASHED;
 	channel->outcome = outcome;
-	channel->has_news = feedback_judge();
+	channel->has_news = feedback_judge() && !channel->rejected;
 	channel->lost_runs += outcome == RUN_LOST;
 	channel->worker_runs++;
 	channel->running = false;

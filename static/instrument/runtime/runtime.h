@@ -5,6 +5,7 @@
 #pragma once
 
 #include "channel.h"
+#include "harness.h"
 
 #include <signal.h>
 #include <stddef.h>
@@ -56,6 +57,16 @@ void signal_handle(int signal, void (*handler)(int, siginfo_t *, void *), unsign
 Call call_caught(const siginfo_t *info, const ucontext_t *context);
 long call_make(const Call *call);
 NORETURN void process_exit(int status);
+
+/* start.c */
+
+/* Tells MemorySanitizer, which sees none of the runtime's writes. */
+void mark_initialised(const void *memory, size_t size);
+
+/* mutator.c */
+
+/* Makes the mutants of this input that the channel's order asks for. */
+void order_fill(const uint8_t *input, size_t length);
 
 /* server.c */
 

@@ -16,7 +16,7 @@ typedef int Main(int argc, char **argv, char **environment);
 typedef int StartMain(Main *main, int argc, char **argv, void *init, void *fini, void *loader_fini, void *stack_end);
 
 EXPORTED StartMain __libc_start_main;
-EXPORTED void ebfuzz_harness_v1(int (*test_one)(const uint8_t *, size_t));
+EXPORTED void ebfuzz_harness_v1(TestOneInput *test_one);
 void __msan_unpoison(const volatile void *memory, size_t size) __attribute__((weak));
 
 /* False in a replay, and in the programs that the program starts. */
@@ -79,21 +79,29 @@ int __libc_start_main(Main *main, int argc, char **argv, void *init, void *fini,
 		     stack_end);
 }
 
+void mark_initialised(const void *memory, size_t size)
+{
+	if (__msan_unpoison)
+		__msan_unpoison(memory, size);
+}
+
 /* A block of exactly the input's size, so that a sanitizer sees any access past it. */
-static void call_harness(int (*test_one)(const uint8_t *, size_t))
+static void call_harness(TestOneInput *test_one)
 {
 	InputSlice input = run_input();
 	uint8_t *copy = malloc(input.length);
 
 	memcpy(copy, channel->input_bytes + input.offset, input.length);
-	if (__msan_unpoison)
-		__msan_unpoison(copy, input.length);
-	test_one(copy, input.length);
+	mark_initialised(copy, input.length);
+	if (channel->order.wanted)
+		order_fill(copy, input.length);
+	else if (test_one(copy, input.length) == HARNESS_REJECTS)
+		channel->rejected = true;
 	free(copy);
 }
 
 /* Returns only in a process that is not served, where the driver then reads its files. */
-void ebfuzz_harness_v1(int (*test_one)(const uint8_t *, size_t))
+void ebfuzz_harness_v1(TestOneInput *test_one)
 {
 	if (!served)
 		return;
