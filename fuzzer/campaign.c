@@ -1,5 +1,7 @@
 /* The loop: pick, mutate and run, judge. */
 #include "campaign_parts.h"
+#include "engine/custom.h"
+#include "output/restore.h"
 
 /* A mutant may take this many times as long as its entry did on the full copy, or as most runs do. */
 #define ENTRY_TIMEOUT_FACTOR 2
@@ -16,7 +18,7 @@ bool campaign_is_over(const Campaign *campaign)
 	for (size_t i = 0; i < result->target_count; i++)
 		open += result->targets[i].verdict != VERDICT_NOT_BUILT &&
 			!verdict_is_triggered(result->targets[i].verdict);
-	return *campaign->stop || campaign_time(campaign) >= campaign->config->campaign.time ||
+	return *campaign->stop || campaign_time(campaign) >= campaign->deadline ||
 	       (!open && !campaign->config->campaign.keep_going);
 }
 
@@ -25,7 +27,7 @@ static SeedTurn pick(Campaign *campaign)
 	const GArray *seeds = campaign->corpus->seeds;
 
 	campaign->policy.turn++;
-	campaign->policy.temperature = annealing_temperature(campaign_time(campaign), campaign->config->campaign.time);
+	campaign->policy.temperature = annealing_temperature(campaign_time(campaign), campaign->deadline);
 	corpus_rank(campaign->corpus);
 	return seed_next((const Seed *)seeds->data, seeds->len, &campaign->policy);
 }
@@ -38,6 +40,20 @@ static double timeout_for(const Campaign *campaign, const Entry *entry)
 	return CLAMP(timeout, campaign->usual_timeout, campaign->long_timeout);
 }
 
+/* A harness's own mutator gets every other turn. The rest still trim and solve comparisons, which it cannot. */
+static void mutate_and_run(Campaign *campaign, Entry *entry, double seconds)
+{
+	Engine *engine = &campaign->engine;
+
+	if (!engine_has_custom_mutator(engine) || rng_one_in(&engine->rng, 2))
+		engine_turn(engine, entry, seconds);
+	else if (!engine_custom_turn(engine, entry, seconds) && !campaign->mutator_failures++)
+		note("the harness's own mutator crashed or hung on entry %u of the queue; the mutants that it does "
+		     "make "
+		     "are still run",
+		     entry->id);
+}
+
 static bool take_turn(Campaign *campaign, GError **error)
 {
 	SeedTurn turn = pick(campaign);
@@ -48,7 +64,7 @@ static bool take_turn(Campaign *campaign, GError **error)
 	if (entry->is_estimate && !campaign_measure(campaign, entry, error))
 		return false;
 	campaign->rig->runner->options.ends_lost_runs = campaign->policy.turn % TURNS_PER_CHECK;
-	engine_turn(&campaign->engine, entry, turn.seconds);
+	mutate_and_run(campaign, entry, turn.seconds);
 	g_array_index(campaign->corpus->seeds, Seed, turn.index).spent += clock_now() - start;
 	campaign->parent = entry;
 	return campaign_judge(campaign, error);
@@ -57,21 +73,42 @@ static bool take_turn(Campaign *campaign, GError **error)
 static bool fuzz(Campaign *campaign, GError **error)
 {
 	while (!campaign_is_over(campaign))
-		if (!campaign_steer(campaign, error) || !take_turn(campaign, error) ||
-		    !campaign_record(campaign, error))
+		if (!campaign_sync(campaign, error) || !campaign_steer(campaign, error) ||
+		    !take_turn(campaign, error) || !campaign_record(campaign, error))
 			return false;
 	return true;
 }
 
-Result *campaign_run(const Aim *aim, double started, const volatile sig_atomic_t *stop, GError **error)
+/* The leader saves last, and then makes its result that of the whole folder. */
+static bool finish(Campaign *campaign, GError **error)
 {
-	g_auto(Campaign) campaign = { .aim = aim, .config = aim->config, .stop = stop, .started = started };
+	if (!job_leads(campaign->job))
+		return campaign_record_end(campaign, error);
+
+	bool dismissed = job_dismiss_others(campaign->job, error);
+	if (!campaign_record_end(campaign, dismissed ? error : NULL) || !dismissed)
+		return false;
+
+	g_autoptr(json_t) joined = folder_join_results(campaign->folder, false, error);
+	if (joined)
+		result_restore(campaign->result, joined, folder_path(campaign->folder));
+	return joined;
+}
+
+Result *campaign_run(const Aim *aim, const Job *job, double started, GError **error)
+{
+	g_auto(Campaign) campaign = { .aim = aim,
+				      .config = aim->config,
+				      .job = job,
+				      .stop = job_stop_flag(job),
+				      .started = started,
+				      .deadline = aim->config->campaign.time };
 
 	if (!campaign_set_up(&campaign, error))
 		return NULL;
 
 	bool fuzzed = fuzz(&campaign, error);
-	if (!campaign_record_end(&campaign, fuzzed ? error : NULL) || !fuzzed)
+	if (!finish(&campaign, fuzzed ? error : NULL) || !fuzzed)
 		return NULL;
 	return g_steal_pointer(&campaign.result);
 }

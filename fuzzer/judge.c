@@ -76,9 +76,10 @@ bool campaign_measure(Campaign *campaign, Entry *entry, GError **error)
 static bool shelve(Campaign *campaign, Shelf shelf, GBytes *input, unsigned *id, GError **error)
 {
 	double milliseconds = campaign_time(campaign) * 1000;
-	g_autofree char *details = campaign->parent
-					   ? g_strdup_printf("src:%06u,time:%.0f", campaign->parent->id, milliseconds)
-					   : g_strdup("time:0,orig:seed");
+	g_autofree char *details =
+		campaign->parent ? g_strdup_printf("src:%06u,time:%.0f,execs:%" G_GUINT64_FORMAT, campaign->parent->id,
+						   milliseconds, campaign->rig->runner->counts.runs)
+				 : g_strdup(campaign->origin);
 	const char *name = folder_shelve(campaign->folder, shelf, input_of(input), details, error);
 
 	if (name && id)
@@ -180,4 +181,14 @@ bool campaign_judge(Campaign *campaign, GError **error)
 		return true;
 	g_propagate_error(error, g_error_copy(runner->error));
 	return false;
+}
+
+bool campaign_judge_foreign(Campaign *campaign, const char *origin, GError **error)
+{
+	campaign->parent = NULL;
+	campaign->origin = origin;
+
+	bool judged = campaign_judge(campaign, error);
+	campaign->origin = NULL;
+	return judged;
 }

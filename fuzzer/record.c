@@ -25,7 +25,7 @@ static Status gather(Campaign *campaign)
 	Status status = {
 		.result = result,
 		.program = campaign->launch->argv[0],
-		.budget = campaign->config->campaign.time,
+		.budget = campaign->deadline,
 		.runs_per_second = (double)(result->executions - campaign->last_status.runs) /
 				   (result->seconds - campaign->last_status.time),
 		.entries = entries->len,
@@ -94,6 +94,17 @@ static void move_spotlight(Campaign *campaign)
 	campaign->next_spotlight = start + (campaign_time(campaign) - start) / DISPLAY_SHARE;
 }
 
+static void show_all_jobs(const Campaign *campaign, Status status)
+{
+	Result total = *status.result;
+
+	total.executions += campaign->others.runs;
+	total.terminated_early += campaign->others.lost_runs;
+	status.runs_per_second += campaign->others.runs_per_second;
+	status.result = &total;
+	status_show(&status);
+}
+
 static void show(Campaign *campaign, Status *status)
 {
 	double now = campaign->result->seconds;
@@ -104,7 +115,7 @@ static void show(Campaign *campaign, Status *status)
 		campaign->spotlight.hits = step_hits(campaign);
 		status->spotlight = &campaign->spotlight;
 	}
-	status_show(status);
+	show_all_jobs(campaign, *status);
 	campaign->next_status = now + status_interval();
 	campaign->last_status.time = now;
 	campaign->last_status.runs = campaign->result->executions;
@@ -131,17 +142,7 @@ static bool save(Campaign *campaign, const Status *status, bool is_last, GError 
 		return false;
 	return folder_job_append(campaign->folder, HISTORY_FILE, history, error) &&
 	       folder_write_result(campaign->folder, campaign->result, is_last, error) &&
-	       status_save(status, campaign->folder, error);
-}
-
-static bool save_page(const Campaign *campaign, GError **error)
-{
-	json_t *result = result_to_json(campaign->result);
-	g_autofree char *page = html_report(result, (const char *[]){ folder_path(campaign->folder), NULL },
-					    campaign->config->program.source);
-
-	json_decref(result);
-	return folder_write(campaign->folder, "report.html", input_of_text(page), error);
+	       campaign_save_state(campaign, error) && status_save(status, campaign->folder, error);
 }
 
 static void add_to_history(Campaign *campaign, const Status *status)
@@ -177,5 +178,5 @@ bool campaign_record_end(Campaign *campaign, GError **error)
 	Status status = gather(campaign);
 	add_to_history(campaign, &status);
 	explain(campaign, campaign->result);
-	return save(campaign, &status, true, error) && save_page(campaign, error);
+	return save(campaign, &status, true, error);
 }

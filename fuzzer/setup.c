@@ -1,12 +1,12 @@
 /* From resolved targets to a running program and a first corpus. */
 #include "activity.h"
 #include "campaign_parts.h"
+#include "companions.h"
 #include "engine/dictionary.h"
 #include "engine/seeds.h"
 
-/* Seconds, for timeout = auto. A seed gets between the first two; other runs the third, and the last at most. */
-#define SEED_TIMEOUT 5.0
-#define SHORTEST_SEED_TIMEOUT 0.25
+/* Seconds, for timeout = auto. Once the seeds have run, a run gets at least the first and usually at most the second.
+ */
 #define SHORTEST_TIMEOUT 0.003
 #define LONG_TIMEOUT 1.0
 
@@ -24,7 +24,11 @@ static const Input fallback_seeds[] = {
 static bool read_dictionaries(Campaign *campaign, GError **error)
 {
 	g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+	g_autofree char *companion =
+		companion_find(campaign->config, DICTIONARY_SUFFIX, campaign->config->campaign.dictionaries);
 
+	if (companion && !dictionary_read(words, companion, error))
+		return false;
 	for (char **path = campaign->config->campaign.dictionaries; *path; path++)
 		if (!dictionary_read(words, *path, error))
 			return false;
@@ -70,6 +74,7 @@ static bool make_parts(Campaign *campaign, GError **error)
 	campaign->corpus = corpus_new(aim->graph);
 	campaign->tokens = tokens_new();
 	campaign->target_hits = g_new0(uint64_t, aim->targets->len);
+	campaign->earlier_hits = g_new0(uint64_t, aim->targets->len);
 	campaign->schedule = schedule_targets(campaign);
 	campaign->distances = distance_table_new(aim->graph, aim->targets);
 	campaign->policy = (SeedPolicy){ .uses_score = config->techniques.state_feedback };
@@ -85,7 +90,8 @@ static bool make_parts(Campaign *campaign, GError **error)
 		.corpus = campaign->corpus,
 		.tokens = campaign->tokens,
 		.checksums = g_hash_table_new(NULL, NULL),
-		.rng = { config->campaign.random_seed * 0xd1342543de82ef95 },
+		.rng = { config->campaign.random_seed * 0xd1342543de82ef95 +
+			 job_rank(campaign->job) * 0xaf251af3b0f025b5 },
 		.solves_compares = config->techniques.compare_solving,
 		.max_length = MIN(config->campaign.max_length, CHANNEL_INPUT_BYTES),
 	};
@@ -94,38 +100,18 @@ static bool make_parts(Campaign *campaign, GError **error)
 
 static bool open_output(Campaign *campaign, GError **error)
 {
-	campaign->folder = folder_open(campaign->config->campaign.output, error);
-	if (campaign->folder)
-		campaign->triage = triage_new(campaign->launch, campaign->aim->targets, campaign->rig->runner,
-					      campaign->result, campaign->folder, campaign->started, error);
+	Result *result = campaign->result;
+	double setup_seconds = campaign_time(campaign);
+
+	campaign->folder = folder_open(campaign->job, error);
+	if (!campaign->folder || !campaign_resume(campaign, error))
+		return false;
+	result->seconds = campaign_time(campaign);
+	result->setup_seconds += setup_seconds;
+	if (folder_write_result(campaign->folder, result, false, error))
+		campaign->triage = triage_new(campaign->launch, campaign->aim->targets, campaign->rig->runner, result,
+					      campaign->folder, campaign->started, error);
 	return campaign->triage;
-}
-
-/* `path` is NULL for a seed of ebfuzz's own. */
-static bool run_seed(Campaign *campaign, Input seed, const char *path, GError **error)
-{
-	Runner *runner = campaign->rig->runner;
-	double left = campaign->config->campaign.time - campaign_time(campaign);
-
-	rig_set_timeout(campaign->rig,
-			campaign->config->program.timeout ?: CLAMP(left / 5, SHORTEST_SEED_TIMEOUT, SEED_TIMEOUT));
-	if (runner_keep(runner, seed) == RUN_KILLED && path && !runner->error)
-		note("leaving out %s, which takes more than %.2g s or [program] memory", path, runner->options.timeout);
-	return campaign_judge(campaign, error);
-}
-
-static bool run_seed_files(Campaign *campaign, const GPtrArray *paths, GError **error)
-{
-	for (unsigned i = 0; i < paths->len && !campaign_is_over(campaign); i++) {
-		g_autoptr(GBytes) seed = seed_read(paths->pdata[i], error);
-
-		activity_show("running seed %u of %u", i + 1, paths->len);
-		if (!seed || !run_seed(campaign, input_of(seed), paths->pdata[i], error))
-			return false;
-		if (campaign->corpus->entries->len && !campaign_steer(campaign, error))
-			return false;
-	}
-	return true;
 }
 
 static bool fail_without_corpus(const Campaign *campaign, GError **error)
@@ -153,13 +139,13 @@ static bool run_seeds(Campaign *campaign, const GPtrArray *paths, GError **error
 	const GPtrArray *entries = campaign->corpus->entries;
 	const Runner *runner = campaign->rig->runner;
 
-	if (!run_seed_files(campaign, folder_earlier_inputs(campaign->folder), error) ||
-	    !run_seed_files(campaign, paths, error))
+	if (!campaign_take_in(campaign, paths, error))
 		return false;
 	if (!entries->len && paths->len && !campaign_is_over(campaign))
 		note("every seed crashes or hangs, so ebfuzz starts from inputs of its own");
 	for (size_t i = entries->len ? G_N_ELEMENTS(fallback_seeds) : 0; i < G_N_ELEMENTS(fallback_seeds); i++)
-		if (!campaign_is_over(campaign) && !run_seed(campaign, fallback_seed(campaign, i), NULL, error))
+		if (!campaign_is_over(campaign) &&
+		    !campaign_run_seed(campaign, fallback_seed(campaign, i), NULL, error))
 			return false;
 	if (campaign_is_over(campaign))
 		return true;
@@ -178,6 +164,10 @@ bool campaign_set_up(Campaign *campaign, GError **error)
 	for (char **path = config->campaign.seeds; *path; path++)
 		if (!seeds_list(seeds, *path, error))
 			return false;
+
+	char *archive = companion_find(config, SEED_ARCHIVE_SUFFIX, config->campaign.seeds);
+	if (archive)
+		g_ptr_array_add(seeds, archive);
 	if (*config->campaign.seeds && !seeds->len)
 		note("there is no file in %s, so ebfuzz starts from inputs of its own", config->campaign.seeds[0]);
 	activity_show("planning, and starting the program");
@@ -190,9 +180,8 @@ bool campaign_set_up(Campaign *campaign, GError **error)
 	if (!executor_check_input_is_read(runner->executor, fallback_seeds[0], &runner->options, error) ||
 	    !open_output(campaign, error))
 		return false;
-	campaign->result->setup_seconds = campaign_time(campaign);
 	/* A few seeds are run before the first calibration, and many after it. */
-	campaign->next_calibration = campaign->result->setup_seconds + 0.1;
+	campaign->next_calibration = campaign_time(campaign) + 0.1;
 	if (!run_seeds(campaign, seeds, error))
 		return false;
 
@@ -201,6 +190,7 @@ bool campaign_set_up(Campaign *campaign, GError **error)
 		campaign->long_timeout = MAX(LONG_TIMEOUT, 2 * campaign->corpus->highest_cost);
 	}
 	campaign->engine.usual_length = MAX(USUAL_LENGTH, SEED_GROWTH * campaign->corpus->longest);
+	campaign_resume_corpus(campaign);
 	campaign->next_calibration = 0;
 	return true;
 }
@@ -220,4 +210,6 @@ void campaign_clear(Campaign *campaign)
 	g_clear_pointer(&campaign->schedule, target_schedule_free);
 	g_clear_pointer(&campaign->distances, distance_table_free);
 	g_free(campaign->target_hits);
+	g_free(campaign->earlier_hits);
+	json_decref(campaign->state);
 }

@@ -57,7 +57,8 @@ void campaign_count_hits(Campaign *campaign)
 	for (size_t i = 0; i < campaign->result->target_count; i++) {
 		TargetResult *result = &campaign->result->targets[i];
 
-		campaign->target_hits[i] = layout_target_hits(campaign->rig->layout, i, runner->site_hits);
+		campaign->target_hits[i] =
+			campaign->earlier_hits[i] + layout_target_hits(campaign->rig->layout, i, runner->site_hits);
 		result_note_hits(result, campaign->target_hits[i]);
 	}
 }

@@ -17,6 +17,7 @@ typedef enum {
 	OPTION_CHECK = 1 << 2,
 	OPTION_PROGRAM = 1 << 3,
 	OPTION_INIT = 1 << 4,
+	OPTION_OUTPUT = 1 << 5,
 } OptionSet;
 
 /* The command line, parsed. */
@@ -27,6 +28,7 @@ typedef struct {
 	char *program;
 	char **reports, **findings; /* init's; may be NULL */
 	char *seeds;
+	char *output; /* merge's */
 } Arguments;
 
 typedef struct {
@@ -41,7 +43,7 @@ typedef struct {
 } Command;
 
 extern const Command command_run, command_plan, command_replay, command_states, command_findings, command_scan,
-	command_init, command_doctor;
+	command_init, command_merge, command_doctor;
 
 /* The config named by the first operand, with its targets resolved. It is an error if there is none to run. */
 Aim *aim_to_run(const Arguments *arguments, GError **error);

@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 static const Command *const commands[] = {
-	&command_init,	 &command_run,	    &command_plan, &command_replay,
-	&command_states, &command_findings, &command_scan, &command_doctor,
+	&command_init,	   &command_run,  &command_plan,  &command_replay, &command_states,
+	&command_findings, &command_scan, &command_merge, &command_doctor,
 };
 
 static void print_usage(FILE *stream)
@@ -56,6 +56,8 @@ static void add_options(GOptionContext *context, OptionSet wanted, Arguments *ar
 		    "FILE" } },
 		{ OPTION_INIT, { "seeds", 0, 0, G_OPTION_ARG_FILENAME, &arguments->seeds, "Valid inputs", "FOLDER" } },
 		{ OPTION_INIT, { "force", 0, 0, G_OPTION_ARG_NONE, &arguments->force, "Replace config.ini", NULL } },
+		{ OPTION_OUTPUT,
+		  { "output", 0, 0, G_OPTION_ARG_FILENAME, &arguments->output, "The folder to write", "DIR" } },
 		{ wanted, { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->operands, NULL, NULL } },
 	};
 
@@ -72,6 +74,7 @@ static void arguments_clear(Arguments *arguments)
 	g_strfreev(arguments->findings);
 	g_free(arguments->program);
 	g_free(arguments->seeds);
+	g_free(arguments->output);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 

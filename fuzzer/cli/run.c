@@ -4,11 +4,11 @@
 
 #include <unistd.h>
 
-static volatile sig_atomic_t stop;
+static volatile sig_atomic_t *stop;
 
 static void on_signal(G_GNUC_UNUSED int number)
 {
-	stop = true;
+	*stop = true;
 }
 
 /* The first signal lets the campaign save everything; a second one ends ebfuzz at once. */
@@ -28,9 +28,16 @@ static int run(const Arguments *arguments, GError **error)
 
 	if (!aim)
 		return STATUS_ERROR;
+
+	g_autoptr(Job) job = job_start(aim, error);
+	if (!job)
+		return STATUS_ERROR;
+	stop = job_stop_flag(job);
 	catch_signals();
 
-	g_autoptr(Result) result = campaign_run(aim, started, &stop, error);
+	g_autoptr(Result) result = campaign_run(aim, job, started, error);
+	if (!job_leads(job))
+		job_exit(job, *error);
 	if (!result)
 		return STATUS_ERROR;
 	if (arguments->json)

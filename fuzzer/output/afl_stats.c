@@ -85,7 +85,7 @@ static bool save_statistics(const Status *status, Folder *folder, GError **error
 		g_string_append_printf(text, "%-18s: %.*f\n", rows[i].name, rows[i].decimals, rows[i].value);
 	g_string_append_printf(text, "%-18s: %.2f%%\n%-18s: %s\n", "bitmap_cvg", coverage_percent(status), "afl_banner",
 			       banner);
-	return folder_write(folder, JOB_FOLDER "/fuzzer_stats", input_of_text(text->str), error);
+	return folder_job_write(folder, "fuzzer_stats", input_of_text(text->str), error);
 }
 
 bool status_save(const Status *status, Folder *folder, GError **error)
@@ -98,5 +98,5 @@ bool status_save(const Status *status, Folder *folder, GError **error)
 					       folder_count(folder, SHELF_CRASHES), folder_count(folder, SHELF_HANGS),
 					       status->runs_per_second, status->result->executions, status->edges);
 
-	return save_statistics(status, folder, error) && folder_append(folder, JOB_FOLDER "/plot_data", row, error);
+	return save_statistics(status, folder, error) && folder_job_append(folder, "plot_data", row, error);
 }

@@ -1,63 +1,56 @@
 #include "folder.h"
 
 #include "fuzzer/engine/seeds.h"
+#include "outcome.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/file.h>
-#include <unistd.h>
 #include <xxhash.h>
 
-#define REPRODUCERS "reproducers"
-#define PARTIAL_FILE JOB_FOLDER "/.partial"
-
-static const char *const shelf_folders[] = { JOB_FOLDER "/queue", JOB_FOLDER "/crashes", JOB_FOLDER "/hangs" };
-
 struct Folder {
-	char *path;
-	int lock;
+	const Job *job;
+	const char *path;
+	char *job_path;
+	char *scratch;	     /* relative to `path` */
+	Lock lock, afl_lock; /* AFL++ locks the job's folder itself, which NFS does not show to other machines */
 	unsigned next_ids[SHELF_COUNT];
 	GHashTable *names[SHELF_COUNT]; /* by a hash of the content */
 	GPtrArray *earlier_inputs;
 };
 
-static bool fail_to_write(const char *path, GError **error)
+const char *shelf_name(Shelf shelf)
 {
-	return fail(error, "cannot write %s: %s; make room or fix its rights, or name another [campaign] output", path,
-		    g_strerror(errno));
+	static const char *const names[] = { "queue", "crashes", "hangs" };
+
+	return names[shelf];
 }
 
-static bool make_folder(const Folder *folder, const char *name, GError **error)
+static bool take_locks(Folder *folder, GError **error)
 {
-	g_autofree char *path = g_build_filename(folder->path, name, NULL);
-
-	return g_mkdir_with_parents(path, 0755) == 0 || fail_to_write(path, error);
+	if (!file_make_folder(folder->job_path, ".", error))
+		return false;
+	folder->lock = file_lock(folder->job_path, LOCK_FILE, JOB_LOCK_PATIENCE);
+	if (folder->lock >= 0)
+		folder->afl_lock = file_lock(folder->job_path, ".", JOB_LOCK_PATIENCE);
+	return folder->afl_lock >= 0 ||
+	       fail(error, "another campaign is using %s; wait for it, or name another [campaign] output",
+		    folder->job_path);
 }
 
-static bool take_lock(Folder *folder, GError **error)
+static bool claim(Folder *folder, GError **error)
 {
-	g_autofree char *path = g_build_filename(folder->path, JOB_FOLDER, NULL);
+	g_autofree char *path = g_build_filename(folder->path, RESULT_FILE, NULL);
+	g_autoptr(json_t) earlier = NULL;
 
-	folder->lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (flock(folder->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-		return fail(error, "another campaign is using %s; wait for it, or name another [campaign] output",
-			    folder->path);
-	return true;
-}
+	/* Before anything is changed, since a later release may lay the folder out in another way. */
+	if (file_exists(folder->path, RESULT_FILE) && !(earlier = result_load(path, error)))
+		return false;
+	if (!file_make_folder(folder->path, REPRODUCERS, error))
+		return false;
 
-static bool check_format(const Folder *folder, GError **error)
-{
-	g_autofree char *path = g_build_filename(folder->path, "result.json", NULL);
-	json_t *earlier = json_load_file(path, 0, NULL);
-	json_int_t format = json_integer_value(json_object_get(earlier, "format"));
-
-	json_decref(earlier);
-	if (format > RESULT_FORMAT)
-		return fail(error,
-			    "%s has format %lld, from a later ebfuzz; upgrade, or name another [campaign] output", path,
-			    format);
-	return true;
+	/* Held while the job's locks are taken, so that jobs that start together do not take each other for old ones.
+	 */
+	g_auto(Lock) lock = outcome_lock(folder->path);
+	return take_locks(folder, error) &&
+	       outcome_claim(folder->path, folder->job->aim_id, folder->job->name, folder->scratch, error);
 }
 
 static gpointer key_of(Input input)
@@ -65,69 +58,54 @@ static gpointer key_of(Input input)
 	return GSIZE_TO_POINTER(XXH3_64bits(input.bytes, input.length));
 }
 
-static bool read_shelf(Folder *folder, Shelf shelf, GError **error)
+static bool open_shelf(Folder *folder, Shelf shelf, GError **error)
 {
-	g_autofree char *path = g_build_filename(folder->path, shelf_folders[shelf], NULL);
-	g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) names = file_names(folder->job_path, shelf_name(shelf));
 
-	if (!seeds_list(files, path, error))
-		return false;
-	for (unsigned i = 0; i < files->len; i++) {
-		g_autofree char *name = g_path_get_basename(files->pdata[i]);
-		g_autoptr(GBytes) input = seed_read(files->pdata[i], NULL);
+	for (unsigned i = 0; i < names->len; i++) {
+		const char *name = names->pdata[i];
+		g_autofree char *path = g_build_filename(folder->job_path, shelf_name(shelf), name, NULL);
+		g_autoptr(GBytes) input = seed_read(path, NULL);
 
 		if (!input || !g_str_has_prefix(name, "id:"))
 			continue;
 		folder->next_ids[shelf] =
 			MAX(folder->next_ids[shelf], g_ascii_strtoull(name + strlen("id:"), NULL, 10) + 1);
 		g_hash_table_insert(folder->names[shelf], key_of(input_of(input)),
-				    g_build_filename(shelf_folders[shelf], name, NULL));
+				    g_build_filename(folder->job->name, shelf_name(shelf), name, NULL));
 		if (shelf != SHELF_HANGS)
-			g_ptr_array_add(folder->earlier_inputs, g_strdup(files->pdata[i]));
+			g_ptr_array_add(folder->earlier_inputs, g_steal_pointer(&path));
 	}
-	return true;
+	return file_make_folder(folder->job_path, shelf_name(shelf), error);
 }
 
-static bool read_earlier_campaign(Folder *folder, GError **error)
+Folder *folder_open(const Job *job, GError **error)
 {
-	g_autofree char *path = g_build_filename(folder->path, REPRODUCERS, NULL);
+	g_autoptr(Folder) folder = g_new0(Folder, 1);
 
-	if (!seeds_list(folder->earlier_inputs, path, error))
-		return false;
-	for (unsigned i = folder->earlier_inputs->len; i-- > 0;)
-		if (g_str_has_suffix(folder->earlier_inputs->pdata[i], ".txt"))
-			g_ptr_array_remove_index(folder->earlier_inputs, i);
-	return read_shelf(folder, SHELF_CRASHES, error) && read_shelf(folder, SHELF_QUEUE, error) &&
-	       read_shelf(folder, SHELF_HANGS, error);
-}
-
-Folder *folder_open(const char *path, GError **error)
-{
-	Folder *folder = g_new0(Folder, 1);
-	bool opened = true;
-
-	folder->path = g_strdup(path);
-	folder->lock = -1;
+	folder->job = job;
+	folder->path = job->config->campaign.output;
+	folder->job_path = g_build_filename(folder->path, job->name, NULL);
+	folder->scratch = g_build_filename(job->name, ".partial", NULL);
+	folder->lock = folder->afl_lock = -1;
 	folder->earlier_inputs = g_ptr_array_new_with_free_func(g_free);
-	for (Shelf shelf = 0; shelf < SHELF_COUNT; shelf++) {
+	for (Shelf shelf = 0; shelf < SHELF_COUNT; shelf++)
 		folder->names[shelf] = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-		opened = opened && make_folder(folder, shelf_folders[shelf], error);
-	}
-	if (opened && make_folder(folder, REPRODUCERS, error) && take_lock(folder, error) &&
-	    check_format(folder, error) && read_earlier_campaign(folder, error))
-		return folder;
-	folder_free(folder);
-	return NULL;
+	if (!claim(folder, error) || !open_shelf(folder, SHELF_CRASHES, error) ||
+	    !open_shelf(folder, SHELF_QUEUE, error) || !open_shelf(folder, SHELF_HANGS, error))
+		return NULL;
+	return g_steal_pointer(&folder);
 }
 
 void folder_free(Folder *folder)
 {
-	if (folder->lock >= 0)
-		close(folder->lock);
+	file_unlock(folder->afl_lock);
+	file_unlock(folder->lock);
 	for (Shelf shelf = 0; shelf < SHELF_COUNT; shelf++)
 		g_hash_table_unref(folder->names[shelf]);
 	g_ptr_array_unref(folder->earlier_inputs);
-	g_free(folder->path);
+	g_free(folder->job_path);
+	g_free(folder->scratch);
 	g_free(folder);
 }
 
@@ -136,58 +114,26 @@ const char *folder_path(const Folder *folder)
 	return folder->path;
 }
 
+const char *folder_job(const Folder *folder)
+{
+	return folder->job->name;
+}
+
 const GPtrArray *folder_earlier_inputs(const Folder *folder)
 {
 	return folder->earlier_inputs;
 }
 
-static bool write_file(const char *path, const char *mode, Input content)
-{
-	FILE *file = fopen(path, mode);
-
-	if (!file)
-		return false;
-
-	bool written = fwrite(content.bytes, 1, content.length, file) == content.length;
-	return fclose(file) == 0 && written;
-}
-
-bool folder_write(Folder *folder, const char *name, Input content, GError **error)
-{
-	g_autofree char *partial = g_build_filename(folder->path, PARTIAL_FILE, NULL);
-	g_autofree char *path = g_build_filename(folder->path, name, NULL);
-
-	if (write_file(partial, "we", content) && rename(partial, path) == 0)
-		return true;
-	fail_to_write(path, error);
-	unlink(partial);
-	return false;
-}
-
-bool folder_append(Folder *folder, const char *name, const char *text, GError **error)
-{
-	g_autofree char *path = g_build_filename(folder->path, name, NULL);
-
-	return write_file(path, "ae", input_of_text(text)) || fail_to_write(path, error);
-}
-
-const char *folder_job(G_GNUC_UNUSED const Folder *folder)
-{
-	return JOB_FOLDER;
-}
-
 bool folder_job_write(Folder *folder, const char *name, Input content, GError **error)
 {
-	g_autofree char *path = g_build_filename(folder_job(folder), name, NULL);
+	g_autofree char *path = g_build_filename(folder->job->name, name, NULL);
 
-	return folder_write(folder, path, content, error);
+	return file_write(folder->path, path, content, folder->scratch, error);
 }
 
 bool folder_job_append(Folder *folder, const char *name, const char *text, GError **error)
 {
-	g_autofree char *path = g_build_filename(folder_job(folder), name, NULL);
-
-	return folder_append(folder, path, text, error);
+	return file_append(folder->job_path, name, text, error);
 }
 
 const char *folder_shelve(Folder *folder, Shelf shelf, Input input, const char *details, GError **error)
@@ -196,8 +142,9 @@ const char *folder_shelve(Folder *folder, Shelf shelf, Input input, const char *
 
 	if (name)
 		return name;
-	name = g_strdup_printf("%s/id:%06u,%s", shelf_folders[shelf], folder->next_ids[shelf], details);
-	if (!folder_write(folder, name, input, error)) {
+	name = g_strdup_printf("%s/%s/id:%06u,%s", folder->job->name, shelf_name(shelf), folder->next_ids[shelf],
+			       details);
+	if (!file_write(folder->path, name, input, folder->scratch, error)) {
 		g_free(name);
 		return NULL;
 	}
@@ -220,25 +167,58 @@ char *folder_write_reproducer(Folder *folder, const char *id, Input input, const
 {
 	g_autofree char *name = g_build_filename(REPRODUCERS, id, NULL);
 	g_autofree char *account_name = g_strconcat(name, ".txt", NULL);
+	/* Two jobs may trigger a target at once, and the two files must be those of one of them. */
+	g_auto(Lock) lock = outcome_lock(folder->path);
 
-	if (!folder_write(folder, name, input, error) ||
-	    !folder_write(folder, account_name, input_of_text(account), error))
+	if (!file_write(folder->path, name, input, folder->scratch, error) ||
+	    !file_write(folder->path, account_name, input_of_text(account), folder->scratch, error))
 		return NULL;
 	return g_steal_pointer(&name);
 }
 
-static bool write_json(Folder *folder, const char *name, json_t *value, GError **error)
+json_t *folder_join_results(Folder *folder, bool with_sarif, GError **error)
 {
-	g_autofree char *text = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-	g_autofree char *line = g_strconcat(text, "\n", NULL);
+	g_auto(Lock) lock = outcome_lock(folder->path);
+	g_autoptr(json_t) result = outcome_result(folder->path, error);
+	g_autoptr(json_t) sarif = with_sarif ? outcome_sarif(folder->path) : NULL;
+	const char *const folders[] = { folder->path, NULL };
 
-	json_decref(value);
-	return folder_write(folder, name, input_of_text(line), error);
+	if (!result ||
+	    !outcome_write(folders, result, sarif, folder->job->config->program.source, folder->scratch, error))
+		return NULL;
+	return g_steal_pointer(&result);
+}
+
+static bool write_json(Folder *folder, const char *name, json_t *taken, GError **error)
+{
+	g_autofree char *path = g_build_filename(folder->job->name, name, NULL);
+	g_autoptr(json_t) value = taken;
+
+	return file_write_json(folder->path, path, value, folder->scratch, error);
+}
+
+static json_t *job_result(const Job *job, const Result *result)
+{
+	json_t *value = result_to_json(result);
+
+	json_object_set_new(value, "build", json_string(job->build_id));
+	json_object_set_new(value, "shards",
+			    json_pack("[o]", json_sprintf("%u/%u", job->config->campaign.shard,
+							  job->config->campaign.shard_count)));
+	return value;
 }
 
 bool folder_write_result(Folder *folder, const Result *result, bool with_sarif, GError **error)
 {
-	return write_json(folder, "result.json", result_to_json(result), error) &&
-	       (!with_sarif ||
-		write_json(folder, "findings.sarif", sarif_from_results(result->targets, result->target_count), error));
+	g_autoptr(json_t) joined = NULL;
+	bool is_first = !file_exists(folder->job_path, SARIF_FILE);
+
+	if (!write_json(folder, RESULT_FILE, job_result(folder->job, result), error))
+		return false;
+	/* A shard that is killed must still have its findings in a merge, which brings their verdicts up to date. */
+	if ((with_sarif || is_first) &&
+	    !write_json(folder, SARIF_FILE, sarif_from_results(result->targets, result->target_count), error))
+		return false;
+	/* The first may have to replace the verdicts of another build, which cannot wait for the leader. */
+	return (!job_leads(folder->job) && !is_first) || (joined = folder_join_results(folder, with_sarif, error));
 }

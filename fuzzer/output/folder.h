@@ -1,11 +1,8 @@
-/* The output folder. Each file is written whole or not at all. */
+/* The output folder as one job sees it. Each file is written whole or not at all. docs/output.md describes them. */
 #pragma once
 
-#include "fuzzer/exec/input.h"
-#include "result.h"
-
-/* One job's part, as AFL++ names it. */
-#define JOB_FOLDER "default"
+#include "fuzzer/job.h"
+#include "join.h"
 
 typedef enum {
 	SHELF_QUEUE,
@@ -14,11 +11,15 @@ typedef enum {
 	SHELF_COUNT,
 } Shelf;
 
+/* The name of its folder. */
+const char *shelf_name(Shelf shelf);
+
 typedef struct Folder Folder;
 
-/* Creates the folder or takes over an earlier campaign's, which must not still be running. */
-Folder *folder_open(const char *path, GError **error);
+/* Creates the job's part of the folder, or takes over that of an earlier campaign, which must not still be running. */
+Folder *folder_open(const Job *job, GError **error);
 void folder_free(Folder *folder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Folder, folder_free)
 
 const char *folder_path(const Folder *folder);
 
@@ -29,10 +30,6 @@ const char *folder_job(const Folder *folder);
 bool folder_job_write(Folder *folder, const char *name, Input content, GError **error);
 bool folder_job_append(Folder *folder, const char *name, const char *text, GError **error);
 
-/* `name` is relative to the folder. */
-bool folder_write(Folder *folder, const char *name, Input content, GError **error);
-bool folder_append(Folder *folder, const char *name, const char *text, GError **error);
-
 /*
  * Saves an input under the shelf's next id, with `details` after that in its name, unless the shelf has it already.
  * Returns its name relative to the folder, which the folder owns.
@@ -40,12 +37,18 @@ bool folder_append(Folder *folder, const char *name, const char *text, GError **
 const char *folder_shelve(Folder *folder, Shelf shelf, Input input, const char *details, GError **error);
 unsigned folder_count(const Folder *folder, Shelf shelf);
 
-/* Paths of what an earlier campaign left to run again: reproducers, then crashes, then the queue. */
+/* Paths of the crashes and then the queue that the job had when the folder was opened. */
 const GPtrArray *folder_earlier_inputs(const Folder *folder);
 
 /* Returns the reproducer's name relative to the folder. */
 char *folder_write_reproducer(Folder *folder, const char *id, Input input, const char *account, GError **error);
 char *folder_reproducer_path(const Folder *folder, const char *id);
 
-/* result.json, and with `with_sarif` findings.sarif. */
+/*
+ * Saves the job's result, and with `with_sarif` its SARIF. A job that leads then joins those of all jobs into the
+ * folder's result.json, and with `with_sarif` into findings.sarif and report.html.
+ */
 bool folder_write_result(Folder *folder, const Result *result, bool with_sarif, GError **error);
+
+/* Only the joining. Returns the joined result. */
+json_t *folder_join_results(Folder *folder, bool with_sarif, GError **error);

@@ -165,16 +165,21 @@ static void reactivate_if_all_finished(TargetSchedule *schedule, const uint64_t 
 	}
 }
 
-static void end_interval(TargetSchedule *schedule, double now, uint64_t executions, const uint64_t *hits)
+static void begin_interval(TargetSchedule *schedule, double now, uint64_t executions)
 {
 	double first = schedule->first_interval;
 
-	judge_targets(schedule, executions - schedule->executions_at_interval, hits);
-	reactivate_if_all_finished(schedule, hits);
 	for (size_t i = 0; i < schedule->count; i++)
 		publish(schedule, i);
 	schedule->executions_at_interval = executions;
 	schedule->interval_end = now + first * (1 + PAPER_GROWTH / PAPER_INTERVAL * log2(1 + now / first));
+}
+
+static void end_interval(TargetSchedule *schedule, double now, uint64_t executions, const uint64_t *hits)
+{
+	judge_targets(schedule, executions - schedule->executions_at_interval, hits);
+	reactivate_if_all_finished(schedule, hits);
+	begin_interval(schedule, now, executions);
 }
 
 /* Exploration ends as soon as it reaches a paused target (SASTFuzz, 3.2.4). */
@@ -222,4 +227,30 @@ TargetCounts target_schedule_counts(const TargetSchedule *schedule)
 	const unsigned *count = schedule->in_phase;
 
 	return (TargetCounts){ count[PHASE_ACTIVE], count[PHASE_PAUSED], count[PHASE_FINISHED], count[PHASE_RETIRED] };
+}
+
+TargetTurns target_schedule_turns(const TargetSchedule *schedule, size_t target)
+{
+	const Entry *entry = &schedule->entries[target];
+
+	return (TargetTurns){ entry->phase == PHASE_PAUSED, entry->phase == PHASE_FINISHED, entry->skips,
+			      entry->next_skips, entry->hits_at_activation };
+}
+
+void target_schedule_resume(TargetSchedule *schedule, const TargetTurns *turns, double now, uint64_t executions,
+			    const uint64_t *hits)
+{
+	for (size_t i = 0; i < schedule->count; i++) {
+		Entry *entry = &schedule->entries[i];
+
+		if (entry->phase == PHASE_RETIRED || entry->target.is_report)
+			continue;
+		if (turns[i].is_paused || turns[i].is_finished)
+			set_phase(schedule, i, turns[i].is_paused ? PHASE_PAUSED : PHASE_FINISHED);
+		entry->skips = turns[i].skips;
+		entry->next_skips = MAX(turns[i].next_skips, 1);
+		entry->hits_at_activation = MIN(turns[i].hits_at_activation, hits[i]);
+		entry->hits_at_interval = hits[i];
+	}
+	begin_interval(schedule, now, executions);
 }

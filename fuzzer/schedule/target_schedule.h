@@ -40,3 +40,16 @@ bool target_schedule_exploring(const TargetSchedule *schedule);
 const char *target_schedule_phase(const TargetSchedule *schedule, size_t target);
 
 TargetCounts target_schedule_counts(const TargetSchedule *schedule);
+
+/* What a resumed campaign needs to know of a target. */
+typedef struct {
+	bool is_paused, is_finished;
+	unsigned skips, next_skips;
+	uint64_t hits_at_activation;
+} TargetTurns;
+
+TargetTurns target_schedule_turns(const TargetSchedule *schedule, size_t target);
+
+/* Puts back the `turns` of each target that is not retired, and begins an interval. The rest is as for an update. */
+void target_schedule_resume(TargetSchedule *schedule, const TargetTurns *turns, double now, uint64_t executions,
+			    const uint64_t *hits);

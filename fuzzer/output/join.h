@@ -1,0 +1,37 @@
+/* Makes one result of those of several jobs, shards or campaigns. It needs their JSON, and not the program. */
+#pragma once
+
+#include "files.h"
+#include "result.h"
+
+/* Reads a result.json, and checks its format and all that joining relies on. */
+json_t *result_load(const char *path, GError **error);
+
+/*
+ * Adds `more` to `sum`, which starts as an empty object. Counts add up, the longer time stands, and each target gets
+ * the better verdict. Members that it does not know are those of the first result, or of the target's best.
+ */
+void result_join(json_t *sum, const json_t *more);
+
+/* Adds the results for targets that `sum` has none for. `sum` starts as an empty object. */
+void sarif_join(json_t *sum, const json_t *more);
+
+/* Gives each SARIF result the verdict that its target has in `result`. */
+void sarif_set_verdicts(json_t *sarif, const json_t *result);
+
+/* The text or number under a key; NULL or 0 if there is none. */
+static inline const char *member_text(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+static inline double member_number(const json_t *object, const char *key)
+{
+	return json_number_value(json_object_get(object, key));
+}
+
+/* An object with the elements of `list` under their "id". */
+json_t *index_by_id(const json_t *list);
+
+/* Of an element of "targets" in a result that result_load() has passed. */
+Verdict verdict_of_json(const json_t *target);

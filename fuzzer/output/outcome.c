@@ -1,0 +1,159 @@
+#include "outcome.h"
+
+#include "html.h"
+
+#include <stdio.h>
+#include <xxhash.h>
+
+/* Names the build and targets that the verdicts are for. */
+#define AIM_FILE ".aim"
+
+/* Seconds. A job holds the lock briefly, unless it has been suspended. */
+#define LOCK_PATIENCE 5.0
+
+GPtrArray *outcome_jobs(const char *folder)
+{
+	GPtrArray *jobs = file_names(folder, ".");
+
+	for (unsigned i = jobs->len; i-- > 0;) {
+		g_autofree char *job = g_build_filename(folder, jobs->pdata[i], NULL);
+
+		if (!file_exists(job, "queue") || !file_exists(job, RESULT_FILE))
+			g_ptr_array_remove_index(jobs, i);
+	}
+	return jobs;
+}
+
+static GPtrArray *parts_of(const char *folder, const char *name)
+{
+	g_autoptr(GPtrArray) jobs = outcome_jobs(folder);
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+
+	for (unsigned i = 0; i < jobs->len; i++)
+		g_ptr_array_add(paths, g_build_filename(folder, jobs->pdata[i], name, NULL));
+	if (!paths->len)
+		g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+	return paths;
+}
+
+json_t *outcome_result(const char *folder, GError **error)
+{
+	g_autoptr(GPtrArray) paths = parts_of(folder, RESULT_FILE);
+	g_autoptr(json_t) sum = json_object();
+
+	for (unsigned i = 0; i < paths->len; i++) {
+		g_autoptr(json_t) part = result_load(paths->pdata[i], error);
+
+		if (!part)
+			return NULL;
+		result_join(sum, part);
+	}
+	return g_steal_pointer(&sum);
+}
+
+json_t *outcome_sarif(const char *folder)
+{
+	g_autoptr(GPtrArray) paths = parts_of(folder, SARIF_FILE);
+	json_t *sum = json_object();
+
+	for (unsigned i = 0; i < paths->len; i++) {
+		g_autoptr(json_t) part = json_load_file(paths->pdata[i], 0, NULL);
+
+		sarif_join(sum, part);
+	}
+	return sum;
+}
+
+bool outcome_write(const char *const *folders, json_t *result, json_t *sarif, const char *source, const char *scratch,
+		   GError **error)
+{
+	if (!file_write_json(folders[0], RESULT_FILE, result, scratch, error))
+		return false;
+	if (!sarif)
+		return true;
+	sarif_set_verdicts(sarif, result);
+
+	g_autofree char *page = html_report(result, folders, source);
+	return file_write_json(folders[0], SARIF_FILE, sarif, scratch, error) &&
+	       file_write(folders[0], REPORT_FILE, input_of_text(page), scratch, error);
+}
+
+Lock outcome_lock(const char *folder)
+{
+	return file_lock(folder, LOCK_FILE, LOCK_PATIENCE);
+}
+
+/* Under a name that its content decides, so that those of several builds can lie side by side. */
+static bool set_aside(const char *folder, const char *id, GError **error)
+{
+	static const char *const suffixes[] = { ".txt", "" };
+	g_autofree char *path = g_build_filename(folder, REPRODUCERS, id, NULL), *content = NULL;
+	size_t length;
+
+	if (!g_file_get_contents(path, &content, &length, error) || !file_make_folder(folder, OLD_REPRODUCERS, error))
+		return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+		g_autofree char *from = g_strconcat(path, suffixes[i], NULL);
+		g_autofree char *to = g_strdup_printf("%s/" OLD_REPRODUCERS "/%s.%08x%s", folder, id,
+						      (uint32_t)XXH3_64bits(content, length), suffixes[i]);
+
+		if (rename(from, to) != 0 && !*suffixes[i])
+			return fail_errno(error, "cannot move %s to %s", from, to);
+	}
+	return true;
+}
+
+static bool check_none_runs(const char *folder, const GPtrArray *jobs, const char *own, GError **error)
+{
+	for (unsigned i = 0; i < jobs->len; i++) {
+		g_autofree char *job = g_build_filename(folder, jobs->pdata[i], NULL);
+
+		if (g_str_equal(jobs->pdata[i], own))
+			continue;
+
+		g_auto(Lock) lock = file_lock(job, LOCK_FILE, JOB_LOCK_PATIENCE);
+		if (lock < 0)
+			return fail(error,
+				    "a campaign with another build or other targets is using %s; give all shards the "
+				    "same, or name another [campaign] output",
+				    job);
+	}
+	return true;
+}
+
+/* The verdicts go before the reproducers that they name, and each step can be repeated after a kill. */
+static bool start_anew(const char *folder, const GPtrArray *jobs, GError **error)
+{
+	static const char *const stale[] = { SARIF_FILE,   REPORT_FILE,	 STATE_FILE,
+					     HISTORY_FILE, DETAILS_FILE, "plot_data" };
+	g_autoptr(GPtrArray) reproducers = file_names(folder, REPRODUCERS);
+
+	for (unsigned i = 0; i <= jobs->len; i++) {
+		g_autofree char *part = g_build_filename(folder, i < jobs->len ? jobs->pdata[i] : ".", NULL);
+
+		for (size_t j = 0; j < G_N_ELEMENTS(stale); j++)
+			file_remove(part, stale[j]);
+		if (i < jobs->len)
+			file_remove(part, RESULT_FILE);
+	}
+	for (unsigned i = 0; i < reproducers->len; i++)
+		if (!g_str_has_suffix(reproducers->pdata[i], ".txt") &&
+		    !set_aside(folder, reproducers->pdata[i], error))
+			return false;
+	return true;
+}
+
+bool outcome_claim(const char *folder, const char *aim_id, const char *job, const char *scratch, GError **error)
+{
+	g_autofree char *path = g_build_filename(folder, AIM_FILE, NULL), *earlier = NULL;
+	g_autoptr(GPtrArray) jobs = outcome_jobs(folder);
+
+	if (g_file_get_contents(path, &earlier, NULL, NULL) && g_str_equal(earlier, aim_id))
+		return true;
+	if (!check_none_runs(folder, jobs, job, error))
+		return false;
+	if (earlier)
+		note("the build, command or targets have changed; the corpus is kept, and the verdicts are worked out "
+		     "anew");
+	return start_anew(folder, jobs, error) && file_write(folder, AIM_FILE, input_of_text(aim_id), scratch, error);
+}

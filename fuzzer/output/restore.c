@@ -1,0 +1,79 @@
+#include "restore.h"
+
+static Frame frame_from_json(const json_t *frame)
+{
+	return (Frame){ .function = g_intern_string(member_text(frame, "function")),
+			.file = g_intern_string(member_text(frame, "file")),
+			.line = (unsigned)member_number(frame, "line") };
+}
+
+void result_adopt_verdicts(Result *result, const json_t *saved, const char *folder)
+{
+	g_autoptr(json_t) by_id = index_by_id(json_object_get(saved, "targets"));
+
+	for (TargetResult *own = result->targets; own < result->targets + result->target_count; own++) {
+		const json_t *other = json_object_get(by_id, own->target->id);
+		const char *input = member_text(other, "input");
+
+		if (!input || verdict_of_json(other) > own->verdict || !file_exists(folder, input))
+			continue;
+		if (!verdict_is_triggered(own->verdict) || member_number(other, "seconds") < own->seconds)
+			own->seconds = member_number(other, "seconds");
+		own->verdict = verdict_of_json(other);
+		own->best_state_score = MAX(own->best_state_score, member_number(other, "best_state_score"));
+		g_free(own->input);
+		own->input = g_strdup(input);
+	}
+}
+
+static void restore_nearness(TargetResult *own, const json_t *saved)
+{
+	result_note_hits(own, (uint64_t)member_number(saved, "hits"));
+	own->best_state_score = member_number(saved, "best_state_score");
+	own->states_reached = (unsigned)member_number(saved, "states_reached");
+	own->furthest_frame = frame_from_json(json_object_get(saved, "furthest_frame"));
+	own->blocking_branch = frame_from_json(json_object_get(saved, "blocking_branch"));
+}
+
+static OtherCrash *crash_from_json(const Result *result, const json_t *saved)
+{
+	OtherCrash *crash = g_new0(OtherCrash, 1);
+	json_t *item;
+	size_t index;
+
+	crash->kind = FAULT_UNKNOWN;
+	for (FaultKind kind = 0; kind < FAULT_KIND_COUNT; kind++)
+		if (g_str_equal(fault_kind_name(kind), member_text(saved, "kind")))
+			crash->kind = kind;
+	crash->frames = g_array_new(FALSE, FALSE, sizeof(Frame));
+	json_array_foreach(json_object_get(saved, "frames"), index, item) {
+		Frame frame = frame_from_json(item);
+
+		g_array_append_val(crash->frames, frame);
+	}
+	for (size_t i = 0; i < result->target_count; i++)
+		if (g_strcmp0(result->targets[i].target->id, member_text(saved, "near")) == 0)
+			crash->near = result->targets[i].target;
+	crash->input = g_strdup(member_text(saved, "input"));
+	crash->count = (uint64_t)member_number(saved, "count");
+	return crash;
+}
+
+void result_restore(Result *result, const json_t *saved, const char *folder)
+{
+	g_autoptr(json_t) by_id = index_by_id(json_object_get(saved, "targets"));
+	json_t *group;
+	size_t index;
+
+	result->seconds = member_number(saved, "seconds");
+	result->setup_seconds = member_number(saved, "setup_seconds");
+	result->executions = (uint64_t)member_number(saved, "executions");
+	result->terminated_early = (uint64_t)member_number(saved, "terminated_early");
+	result_adopt_verdicts(result, saved, folder);
+	for (TargetResult *own = result->targets; own < result->targets + result->target_count; own++)
+		if (json_object_get(by_id, own->target->id))
+			restore_nearness(own, json_object_get(by_id, own->target->id));
+	g_ptr_array_set_size(result->other_crashes, 0);
+	json_array_foreach(json_object_get(saved, "crash_groups"), index, group)
+		g_ptr_array_add(result->other_crashes, crash_from_json(result, group));
+}

@@ -1,0 +1,61 @@
+# What harnesses for libFuzzer, AFL++ and OSS-Fuzz expect.
+load common
+load campaign
+load doors
+
+# harness NAME FLAG...: aims at the line that is marked with the program's name.
+harness() {
+	build "together/$1.c" -fsanitize=address "${@:2}"
+	configure ./program "line = $1.c:$(line_of "together/$1.c" "$1")"
+}
+
+@test "a harness's own mutator gets past a checksum, with each executor" {
+	need_root
+	harness sealed -fsanitize=fuzzer
+	for executor in auto fork rewind; do
+		run -0 ebfuzz run config.ini --set campaign.executor=$executor --set campaign.output=$executor
+	done
+}
+
+@test "a mutator that crashes is mentioned once, and is no crash of the program" {
+	need_root
+	harness sealed -fsanitize=fuzzer -DBROKEN
+	run -0 ebfuzz run config.ini
+	[ "$(grep -c "own mutator crashed" <<<"$output")" = 1 ]
+	expect out/result.json .other_crashes 0
+}
+
+@test "an input for which the harness returns -1 stays out of the queue" {
+	need_root
+	harness choosy -lFuzzingEngine
+	run -0 ebfuzz run config.ini --set campaign.keep_going=on --set campaign.time=2s
+	for input in out/default/queue/*; do
+		[ "$(head -c1 "$input" | tr -d '\0')" != R ] || [ "$(wc -c <"$input")" -lt 8 ]
+	done
+}
+
+@test "AFL++'s macros build without a warning, and the program runs with and without ebfuzz" {
+	ebfuzz-c++ -x c++ -Wall -Wextra -Werror -fsyntax-only "$PROGRAMS/together/persistent.c"
+	harness persistent -Wall -Wextra -Werror
+	./program <<<fine
+	report_from 'LOOP\x04.'
+	need_root
+	run -0 ebfuzz run config.ini
+}
+
+@test "NAME.dict and NAME_seed_corpus.zip beside the program are used" {
+	need_root
+	doors locked
+	echo '"opensesame"' >program.dict
+	run -0 ebfuzz run config.ini --set campaign.output=by-dictionary
+	rm program.dict
+
+	mkdir seeds && printf 'opensesame and more' >seeds/way-in
+	python3 -m zipfile -c program_seed_corpus.zip seeds
+	run -0 ebfuzz run config.ini
+	ls out/default/queue/*,orig:way-in
+
+	echo rubbish >program_seed_corpus.zip
+	run -2 ebfuzz run config.ini --set campaign.output=damaged
+	[[ $output == *"cannot read the seeds in"*program_seed_corpus.zip* ]]
+}
