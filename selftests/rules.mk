@@ -3,7 +3,7 @@ E2E_TESTS := $(wildcard selftests/e2e/*.bats)
 # `make check ONLY=config` runs the test files whose name contains "config".
 CHOSEN_TESTS := $(foreach test,$(UNIT_TESTS) $(E2E_TESTS),$(if $(findstring $(or $(ONLY),.),$(notdir $(test)).),$(test)))
 
-.PHONY: check check-install check-html demo bench lint
+.PHONY: check check-slurm bench-jobs check-install check-html demo bench lint
 
 $(B)/selftests/unit/test_%: $(B)/selftests/unit/test_%.o $(B)/selftests/unit/main.o $(B)/libebfuzz.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(shell pkg-config --libs check) -o $@
@@ -17,6 +17,12 @@ check-install: ## Install from the Debian package and from a clone, and run the 
 check-html: all ## Test report.html in Chromium
 	$(call apt_install,chromium)
 	@EBFUZZ_BIN='$(abspath $(B)/bin)' selftests/run.sh selftests/slow/html.bats
+
+check-slurm: all ## Run the job-array script on a private one-node Slurm, with a task killed and requeued
+	@EBFUZZ_BIN='$(abspath $(B)/bin)' selftests/run.sh selftests/slow/slurm.bats
+
+bench-jobs: all ## Measure the runs of two jobs against one; takes 45 s and two idle cores
+	@$(AS_ROOT) env EBFUZZ_BIN='$(abspath $(B)/bin)' selftests/scaling.sh
 
 DEMO := docs/examples/demo
 
@@ -36,7 +42,7 @@ bench: all ## Compare with AFL++ and libFuzzer; ARGS=--help lists the steps
 FORMATTED = $(shell find $(wildcard include static bpf loader fuzzer) selftests/unit $(DEMO) -name '*.[ch]' -o -name '*.cpp')
 # BPF programs need other flags; the compiler and the kernel's verifier check those.
 TIDIED = $(filter-out bpf/% $(DEMO)/%,$(filter %.c,$(FORMATTED)))
-SCRIPTS = .ci/run $(wildcard selftests/*.sh selftests/e2e/*.bash selftests/slow/*.bats docs/completion/*) $(E2E_TESTS)
+SCRIPTS = .ci/run $(wildcard selftests/*.sh selftests/e2e/*.bash selftests/slow/*.bats docs/completion/* docs/examples/*.sbatch) $(E2E_TESTS)
 
 lint: all ## Run clang-format, clang-tidy, shellcheck, flake8 and mypy
 	@clang-format-19 --dry-run --Werror $(FORMATTED)
