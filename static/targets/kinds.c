@@ -62,6 +62,10 @@ bool check_sanitizer(const Report *report, const Graph *graph, GError **error)
 {
 	uint32_t shown_by = kinds[report->kind].shown_by;
 
+	if (report->headline &&
+	    (strstr(report->headline, "libFuzzer: timeout") || strstr(report->headline, "fuzz target exited")))
+		return fail(error, "the report is of a hang or an exit, and ebfuzz hunts only faults; to get an input "
+				   "that runs the place, name it with [targets] line");
 	if (!shown_by || graph->flags & shown_by)
 		return true;
 	/* Whoever fuzzes machine code may have no way to rebuild it. */

@@ -62,6 +62,7 @@ static bool prepare_undo(const Call *call)
 
 	switch (call->number) {
 	case SYS_close:
+	case SYS_fcntl:
 		return descriptors_disturbed = true;
 	case SYS_dup2:
 	case SYS_dup3:
