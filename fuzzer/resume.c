@@ -77,6 +77,7 @@ bool campaign_save_state(Campaign *campaign, GError **error)
 	note_entries(campaign->corpus, json_object_get(campaign->state, "entries"));
 	json_object_set_new(campaign->state, "targets", targets_to_json(campaign));
 	json_object_set_new(campaign->state, "usual_length", json_integer((json_int_t)campaign->engine.usual_length));
+	json_object_set_new(campaign->state, "slow_run_seconds", json_real(campaign->slow_run_time));
 
 	g_autofree char *text = json_dumps(campaign->state, JSON_COMPACT | JSON_REAL_PRECISION(6));
 	return folder_job_write(campaign->folder, STATE_FILE, input_of_text(text), error);
@@ -112,6 +113,7 @@ static void carry_on(Campaign *campaign)
 	campaign->deadline += result->seconds;
 	campaign->last_progress = campaign->last_status.time = campaign->last_sync.time = result->seconds;
 	campaign->last_status.runs = campaign->last_sync.runs = result->executions;
+	campaign->slow_run_time = member_number(campaign->state, "slow_run_seconds");
 	counts->runs += result->executions;
 	counts->lost_runs += result->terminated_early;
 	for (size_t i = 0; i < result->target_count; i++) {

@@ -24,6 +24,6 @@ campaign=$!
 
 # Slurm signals this script a minute before the time limit, which leaves ebfuzz time to write its reports.
 # It passes on HUP, as ebfuzz may have had Slurm's TERM too, and a second one would end it at once.
-trap 'kill -HUP "$campaign"; wait "$campaign" || [ $? = 1 ]; exit' TERM
+trap 'kill -HUP "$campaign"; wait "$campaign" || [ $? = 1 ]; exit 0' TERM
 # Status 1 only says that no target was triggered, which is no failure of the task.
 wait "$campaign" || [ $? = 1 ]

@@ -173,7 +173,8 @@ static bool write_merged(json_t *result, json_t *sarif, const GPtrArray *outputs
 	g_ptr_array_add(folders, NULL);
 
 	g_auto(Lock) lock = outcome_lock(folder);
-	return copy_inputs(result, outputs, folder, error) &&
+	/* An earlier merge into this folder may have left reproducers that no longer hold. */
+	return (jobs->len || outcome_set_aside(folder, result, error)) && copy_inputs(result, outputs, folder, error) &&
 	       outcome_write((const char *const *)folders->pdata, result, json_object_size(sarif) ? sarif : NULL, NULL,
 			     SCRATCH, error);
 }

@@ -103,6 +103,21 @@ static bool set_aside(const char *folder, const char *id, GError **error)
 	return true;
 }
 
+bool outcome_set_aside(const char *folder, const json_t *result, GError **error)
+{
+	g_autoptr(json_t) targets = index_by_id(json_object_get(result, "targets"));
+	g_autoptr(GPtrArray) names = file_names(folder, REPRODUCERS);
+
+	for (unsigned i = 0; i < names->len; i++) {
+		const char *name = names->pdata[i];
+		bool is_current = member_text(json_object_get(targets, name), "input");
+
+		if (!is_current && !g_str_has_suffix(name, ".txt") && !set_aside(folder, name, error))
+			return false;
+	}
+	return true;
+}
+
 static bool check_none_runs(const char *folder, const GPtrArray *jobs, const char *own, GError **error)
 {
 	for (unsigned i = 0; i < jobs->len; i++) {
@@ -121,12 +136,11 @@ static bool check_none_runs(const char *folder, const GPtrArray *jobs, const cha
 	return true;
 }
 
-/* The verdicts go before the reproducers that they name, and each step can be repeated after a kill. */
+/* Each step can be repeated after a kill. The joined result.json stays until the first job replaces it. */
 static bool start_anew(const char *folder, const GPtrArray *jobs, GError **error)
 {
 	static const char *const stale[] = { SARIF_FILE,   REPORT_FILE,	 STATE_FILE,
 					     HISTORY_FILE, DETAILS_FILE, "plot_data" };
-	g_autoptr(GPtrArray) reproducers = file_names(folder, REPRODUCERS);
 
 	for (unsigned i = 0; i <= jobs->len; i++) {
 		g_autofree char *part = g_build_filename(folder, i < jobs->len ? jobs->pdata[i] : ".", NULL);
@@ -136,11 +150,7 @@ static bool start_anew(const char *folder, const GPtrArray *jobs, GError **error
 		if (i < jobs->len)
 			file_remove(part, RESULT_FILE);
 	}
-	for (unsigned i = 0; i < reproducers->len; i++)
-		if (!g_str_has_suffix(reproducers->pdata[i], ".txt") &&
-		    !set_aside(folder, reproducers->pdata[i], error))
-			return false;
-	return true;
+	return outcome_set_aside(folder, NULL, error);
 }
 
 bool outcome_claim(const char *folder, const char *aim_id, const char *job, const char *scratch, GError **error)

@@ -34,6 +34,9 @@ bool outcome_write(const char *const *folders, json_t *result, json_t *sarif, co
 /* Keeps other jobs from the top of the folder. It is not waited for without end, so it may be -1. */
 Lock outcome_lock(const char *folder);
 
+/* Moves the reproducers that `result` does not name to the old ones. With NULL that is all of them. */
+bool outcome_set_aside(const char *folder, const json_t *result, GError **error);
+
 /*
  * Dedicates the folder to the build and targets that `aim_id` stands for. If it was for others, their verdicts are
  * dropped and their reproducers set aside. `job` is the caller's, and the only one that may then be running.

@@ -10,8 +10,8 @@ load doors
 	eventually jq -e '.targets | any(.verdict == "reproduced")' out/result.json
 	stop TERM
 	cp out/result.json before.json
-	run -0 --separate-stderr ebfuzz run config.ini --set campaign.time=1s
-	[[ $stderr == *"resuming the campaign"* ]]
+	run -0 ebfuzz run config.ini --set campaign.time=1s
+	[[ $output == *"resuming the campaign"* ]]
 	jq -e --slurpfile before before.json '$before[0] as $b | .executions > $b.executions and .seconds >= $b.seconds + 1
 		and [.targets[] | [.id, .verdict, .seconds, .input]] == [$b.targets[] | [.id, .verdict, .seconds, .input]]
 		and ([.targets[].hits] | add) >= ([$b.targets[].hits] | add)' out/result.json
@@ -58,8 +58,8 @@ load doors
 	cp out/reproducers/first-???? original
 
 	build $DOORS -fsanitize=address -DLIMIT=16
-	run -1 --separate-stderr ebfuzz run config.ini --set campaign.time=1s
-	[[ $stderr == *"worked out anew"* && $stderr == *"old-reproducers/first-"*"does not crash this build"* ]]
+	run -1 ebfuzz run config.ini --set campaign.time=1s
+	[[ $output == *"worked out anew"* && $output == *"old-reproducers/first-"*"does not crash this build"* ]]
 	expect out/result.json '.targets[] | .verdict, .input' 'reached null'
 	[ -z "$(ls out/reproducers)" ]
 	cmp original out/old-reproducers/first-????.????????

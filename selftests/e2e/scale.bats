@@ -33,8 +33,8 @@ has_ended() {
 	need_root
 	doors first second
 	run -0 ebfuzz run config.ini --set campaign.shard=1/2
-	run -0 --separate-stderr ebfuzz merge out --output merged
-	[[ $stderr == *"only 1 of 2 shards"* ]]
+	run -0 ebfuzz merge out --output merged
+	[[ $output == *"only 1 of 2 shards"* ]]
 	run -0 ebfuzz run config.ini --set campaign.shard=2/2
 	expect out/shard1of2-job1/result.json '.targets | length' 1
 	expect out/shard2of2-job1/result.json '.targets | length' 1
@@ -60,6 +60,9 @@ has_ended() {
 	expect merged/result.json '.targets[1].hits' 5
 	expect merged/findings.sarif '.runs[].results[].properties.verdict' 'reproduced reached'
 	cmp {one,merged}/reproducers/first-????
+	run -0 ebfuzz merge other --output merged
+	[ -z "$(ls merged/reproducers)" ]
+	cmp one/reproducers/first-???? merged/old-reproducers/first-????.????????
 }
 
 @test "merge says what is wrong with its arguments" {
@@ -87,6 +90,7 @@ has_ended() {
 	eventually grep -rq ^SECOND out/default/queue
 	AFL_IMPORT_FIRST=1 AFL_NO_UI=1 AFL_NO_AFFINITY=1 AFL_SKIP_CPUFREQ=1 AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1 \
 		afl-fuzz -M afl -V 60 -i seeds -o out -x password.dict -- ./for-afl >afl.log 3>&- &
+	# shellcheck disable=SC2034 # teardown ends it
 	peer=$!
 	eventually test -s out/afl/fuzzer_stats
 	eventually jq -e '.targets[0].verdict == "reproduced"' out/result.json

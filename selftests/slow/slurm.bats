@@ -57,7 +57,7 @@ start_cluster() {
 
 teardown() {
 	tail -n 20 cluster.log ebfuzz-*.log || true
-	[ -z "${cluster:-}" ] || kill -KILL "$cluster"
+	[ -z "${cluster:-}" ] || { kill -KILL "$cluster" && wait "$cluster" || true; } 2>/dev/null
 }
 
 on_cluster() {
