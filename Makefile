@@ -10,7 +10,7 @@ WERROR ?= -Werror
 # Debian 12's names for all that the build, the tests and the linters need.
 APT_PACKAGES := build-essential pkg-config clang-19 llvm-19 llvm-19-dev libclang-rt-19-dev libbpf-dev bpftool \
 	libelf-dev libdw-dev libglib2.0-dev libinih-dev libjansson-dev libexpat1-dev libxxhash-dev libzip-dev libzydis-dev \
-	check bats python3 python3-jsonschema jq autoconf automake libtool cmake meson ninja-build ccache gdb elfutils dwz cppcheck flawfinder \
+	check bats iproute2 python3 python3-jsonschema jq autoconf automake libtool cmake meson ninja-build ccache gdb elfutils dwz cppcheck flawfinder \
 	tmux git clang-format-19 clang-tidy-19 shellcheck flake8 mypy
 
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)

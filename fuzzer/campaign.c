@@ -18,7 +18,7 @@ bool campaign_is_over(const Campaign *campaign)
 	for (size_t i = 0; i < result->target_count; i++)
 		open += result->targets[i].verdict != VERDICT_NOT_BUILT &&
 			!verdict_is_triggered(result->targets[i].verdict);
-	return *campaign->stop || campaign_time(campaign) >= campaign->deadline ||
+	return *campaign->stop || launch_is_gone(campaign->launch) || campaign_time(campaign) >= campaign->deadline ||
 	       (!open && !campaign->config->campaign.keep_going);
 }
 

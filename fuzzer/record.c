@@ -20,7 +20,7 @@ static Status gather(Campaign *campaign)
 	result->seconds = campaign_time(campaign);
 	result->executions = runner->counts.runs;
 	result->terminated_early = runner->counts.lost_runs;
-	result->executor = run_mode_name(runner->options.mode);
+	result->executor = config_has_service(campaign->config) ? "service" : run_mode_name(runner->options.mode);
 
 	Status status = {
 		.result = result,

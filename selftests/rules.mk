@@ -3,7 +3,7 @@ E2E_TESTS := $(wildcard selftests/e2e/*.bats)
 # `make check ONLY=config` runs the test files whose name contains "config".
 CHOSEN_TESTS := $(foreach test,$(UNIT_TESTS) $(E2E_TESTS),$(if $(findstring $(or $(ONLY),.),$(notdir $(test)).),$(test)))
 
-.PHONY: check check-slurm bench-jobs check-install check-html demo bench lint
+.PHONY: check check-slurm bench-jobs check-install check-html check-services demo bench lint
 
 $(B)/selftests/unit/test_%: $(B)/selftests/unit/test_%.o $(B)/selftests/unit/main.o $(B)/libebfuzz.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(shell pkg-config --libs check) -o $@
@@ -23,6 +23,9 @@ check-slurm: all ## Run the job-array script on a private one-node Slurm, with a
 
 bench-jobs: all ## Measure the runs of two jobs against one; takes 45 s and two idle cores
 	@$(AS_ROOT) env EBFUZZ_BIN='$(abspath $(B)/bin)' selftests/scaling.sh
+
+check-services: all ## Attach to Debian's daemons, and measure what that costs them; needs root
+	@EBFUZZ_BIN='$(abspath $(B)/bin)' bats --print-output-on-failure selftests/slow/services.bats
 
 DEMO := docs/examples/demo
 

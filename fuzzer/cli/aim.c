@@ -2,13 +2,11 @@
 
 #include "activity.h"
 #include "analysers.h"
+#include "fuzzer/service/daemon.h"
 #include "machine.h"
-#include "text.h"
 
 /* Notes about doubtful frames, at most. `ebfuzz plan` has them all. */
 #define MAX_NOTES 5
-/* Bytes. Some services add lines of their own after the number. */
-#define PIDFILE_SIZE_MAX 4096
 
 static bool add_reports(Aim *aim, const char *path, GError **error)
 {
@@ -97,27 +95,12 @@ static void note_doubts(const GPtrArray *targets)
 		note("%u more frames are in doubt; 'ebfuzz plan' shows them all", count - MAX_NOTES);
 }
 
-static bool read_pidfile(const char *path, pid_t *pid, GError **error)
-{
-	g_autofree char *text = text_read(path, PIDFILE_SIZE_MAX, error);
-	if (!text)
-		return false;
-
-	char *end;
-	int64_t number = g_ascii_strtoll(text, &end, 10);
-	if (number <= 0 || number > INT_MAX || (*end && !g_ascii_isspace(*end)))
-		return fail(error, "%s does not start with a process id; correct [service] pidfile", path);
-	*pid = (pid_t)number;
-	return true;
-}
-
 static Program *find_program(Aim *aim, GError **error)
 {
 	const Config *config = aim->config;
 	char **command = config->service.start[0] ? config->service.start : config->program.command;
 
-	aim->pid = (pid_t)config->service.pid;
-	if (config->service.pidfile && !read_pidfile(config->service.pidfile, &aim->pid, error))
+	if (!daemon_configured_pid(config, &aim->pid, error))
 		return NULL;
 	if (aim->pid)
 		return program_from_process(aim->pid, config->program.libraries, error);

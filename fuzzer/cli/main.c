@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 static const Command *const commands[] = {
-	&command_init,	   &command_run,  &command_plan,  &command_replay, &command_states,
-	&command_findings, &command_scan, &command_merge, &command_doctor,
+	&command_init,	 &command_run,	    &command_plan, &command_replay, &command_trace,
+	&command_states, &command_findings, &command_scan, &command_merge,  &command_doctor,
 };
 
 static void print_usage(FILE *stream)

@@ -47,7 +47,7 @@ static bool start(Replay *replay, GError **error)
 			g_ptr_array_add(built, aim->targets->pdata[i]);
 	replay->tracking = tracking_new(aim->graph, built, aim->config->techniques.early_termination, NULL);
 	replay->result = result_new(aim);
-	replay->result->executor = run_mode_name(mode);
+	replay->result->executor = config_has_service(aim->config) ? "service" : run_mode_name(mode);
 	replay->wanted = memset(g_new(bool, aim->targets->len), true, aim->targets->len);
 	replay->covered = g_new0(bool, aim->graph->node_count);
 	replay->runs = json_array();
@@ -100,15 +100,20 @@ static void note_run(Replay *replay, const char *path, const Observation *seen)
 
 static bool note_verdicts(Replay *replay, const char *path, Input input, bool has_crashed, GError **error)
 {
+	g_autoptr(GString) output = executor_output(observer_executor(replay->observer));
 	g_autoptr(Verification) verification = verify(replay->verifier, input, replay->wanted, has_crashed, error);
 
 	if (!verification)
 		return false;
+	if (launch_is_gone(replay->launch) && !verification->matched) {
+		verification_free(verification);
+		verification = verify_as_seen(replay->verifier, output, replay->wanted);
+	}
 	for (size_t i = 0; i < replay->result->target_count; i++) {
 		TargetResult *result = &replay->result->targets[i];
 
-		if (verification->matches[i] && verdict_of_matches(verification->matches[i]) < result->verdict) {
-			result->verdict = verdict_of_matches(verification->matches[i]);
+		if (verification->matches[i] && verification_verdict(verification, i) < result->verdict) {
+			result->verdict = verification_verdict(verification, i);
 			g_free(result->input);
 			result->input = g_strdup(path);
 		}

@@ -113,6 +113,10 @@ static RunMode fastest_mode(Rig *rig, const Input *samples, size_t count)
 
 bool rig_calibrate(Rig *rig, const Input *samples, size_t count, GError **error)
 {
+	/* An unmodified program has one way to be run, and keeps its probes within their budget as it goes. */
+	if (rig->launch->subject)
+		return true;
+
 	Runner *runner = rig->runner;
 	bool was_forking = rig->run_time && runner->options.mode == MODE_FORK;
 	uint64_t unrewindable_before = runner->counts.unrewindable_runs;

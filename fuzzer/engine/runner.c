@@ -10,6 +10,7 @@
 void find_free(Find *find)
 {
 	g_bytes_unref(find->input);
+	g_bytes_unref(find->transcript);
 	g_clear_pointer(&find->raised_peaks, g_array_unref);
 	if (find->output)
 		g_string_free(find->output, TRUE);
@@ -129,8 +130,11 @@ static void note_result(Runner *runner, const RunResult *result, bool keep_anywa
 	runner->counts.lost_runs += result->lost_runs;
 	runner->counts.unrewindable_runs += result->unrewindable_runs;
 	if (result->outcome == RUN_CRASHED) {
+		Find *find = set_aside(runner, result);
+
 		runner->counts.crashes++;
-		set_aside(runner, result)->output = executor_output(runner->executor);
+		find->output = executor_output(runner->executor);
+		find->transcript = executor_transcript(runner->executor);
 	} else if (result->outcome == RUN_KILLED) {
 		runner->counts.timeouts++;
 		if (result->has_news)

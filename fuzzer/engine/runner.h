@@ -15,6 +15,7 @@ typedef struct {
 	GArray *raised_peaks; /* uint16_t; if it finished or was lost */
 	bool was_deepening;   /* if it was killed: with a deeper stack than any run before */
 	GString *output;      /* if it crashed */
+	GBytes *transcript;   /* if a service crashed: its requests up to this one */
 } Find;
 
 void find_free(Find *find);

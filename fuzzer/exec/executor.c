@@ -39,7 +39,7 @@ Executor *executor_new_with(const ExecutorOps *ops, const Launch *launch, GError
 
 Executor *executor_new(const Launch *launch, GError **error)
 {
-	return executor_new_with(&fork_server_ops, launch, error);
+	return executor_new_with(launch->subject ? &probes_ops : &fork_server_ops, launch, error);
 }
 
 void executor_free(Executor *executor)
@@ -151,4 +151,9 @@ double executor_time(const Executor *executor)
 double executor_work(const Executor *executor)
 {
 	return executor->ops->work(executor);
+}
+
+GBytes *executor_transcript(const Executor *executor)
+{
+	return executor->ops->transcript ? executor->ops->transcript(executor) : NULL;
 }

@@ -58,6 +58,9 @@ bool executor_check_input_is_read(Executor *executor, Input input, const RunOpti
 /* What the last run wrote to standard error. */
 GString *executor_output(const Executor *executor);
 
+/* For a service, its requests up to the last run, as one input. NULL where runs cannot affect each other. */
+GBytes *executor_transcript(const Executor *executor);
+
 /* Processor seconds that the program has used since it started. */
 double executor_time(const Executor *executor);
 

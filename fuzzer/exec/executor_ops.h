@@ -13,15 +13,17 @@ typedef struct {
 	const struct tracker_execution *(*execution)(const Executor *executor);
 	struct tracker_tables *(*tables)(const Executor *executor);
 	GString *(*output)(const Executor *executor);
+	GBytes *(*transcript)(const Executor *executor); /* may be NULL */
 	double (*time)(const Executor *executor);
 	double (*work)(const Executor *executor);
 } ExecutorOps;
 
-extern const ExecutorOps fork_server_ops;
+extern const ExecutorOps fork_server_ops, probes_ops;
 
 struct Executor {
 	const ExecutorOps *ops;
 	struct ForkServer *server; /* for fork_server_ops */
+	uint32_t *counter_of;	   /* for probes_ops: of each node, 1 + its counter, or 0 */
 	const Launch *launch;
 	Instrumentation instrumentation;
 	Channel *channel;

@@ -74,8 +74,9 @@ static void reset_signals(void)
 /* glibc's wrappers would wait for the threads of the process that this one was cloned from. */
 static bool become(User user)
 {
-	if (geteuid() != user.uid && (syscall(SYS_setgroups, 0, NULL) != 0 || syscall(SYS_setresgid, user.gid, user.gid, user.gid) != 0 ||
-	    syscall(SYS_setresuid, user.uid, user.uid, user.uid) != 0))
+	if (geteuid() != user.uid &&
+	    (syscall(SYS_setgroups, 0, NULL) != 0 || syscall(SYS_setresgid, user.gid, user.gid, user.gid) != 0 ||
+	     syscall(SYS_setresuid, user.uid, user.uid, user.uid) != 0))
 		return false;
 	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
 }
@@ -131,6 +132,9 @@ void init_main(const InitPlan *plan)
 		start_program(plan);
 	close_range(0, ~0U, 0);
 	while (wait(&status) != program)
+		continue;
+	/* A service may go on in a child. */
+	while (status == 0 && config_has_service(plan->launch->config) && wait(&status) > 0)
 		continue;
 	_exit(WIFSIGNALED(status) ? INIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status));
 }

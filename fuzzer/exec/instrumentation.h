@@ -13,11 +13,12 @@ typedef struct {
 
 /* All borrowed. */
 typedef struct {
-	const Graph *graph;
+	const Graph *graph;    /* NULL for a program that runs as it is */
 	const NodeId *counted; /* counter i counts this node */
 	uint32_t counter_count, site_count, goal_count;
 	const GArray *hooks; /* LiveHook */
 	const Tracking *tracking;
+	bool is_full;	      /* the observer's, whose counters tell the path */
 	bool warms_allocator; /* speeds up rewinding, and slows down forks by the mappings that it adds */
 } Instrumentation;
 

@@ -1,6 +1,7 @@
 #include "launch.h"
 
 #include "channel.h"
+#include "fuzzer/service/subject.h"
 
 static const struct {
 	const char *variable;
@@ -54,6 +55,16 @@ static bool hunts_only_leaks(const GPtrArray *targets)
 	return true;
 }
 
+/* Of an attached service, only the program is known. */
+static char **command_of(const Aim *aim)
+{
+	const Config *config = aim->config;
+
+	if (aim->pid)
+		return g_strdupv((char *[]){ aim->program->executable, NULL });
+	return g_strdupv(*config->service.start ? config->service.start : config->program.command);
+}
+
 Launch *launch_new(const Aim *aim, GError **error)
 {
 	g_autoptr(Launch) launch = g_new0(Launch, 1);
@@ -64,8 +75,8 @@ Launch *launch_new(const Aim *aim, GError **error)
 	if (!user_for_program(aim->config->program.user, &launch->user, error))
 		return NULL;
 
-	launch->argv = g_strdupv(aim->config->program.command);
-	launch->reads_stdin = true;
+	launch->argv = command_of(aim);
+	launch->reads_stdin = !config_has_service(aim->config);
 	for (char **word = launch->argv + 1; *word; word++) {
 		g_autofree char *plain = *word;
 
@@ -81,13 +92,21 @@ Launch *launch_new(const Aim *aim, GError **error)
 	if (hunts_only_leaks(aim->targets))
 		launch->hunted |= 1U << FAULT_LEAK;
 	launch->sanitizers = flags;
+	if (aim->config->program.uses_probes && !(launch->subject = subject_new(launch, aim, error)))
+		return NULL;
 	return g_steal_pointer(&launch);
 }
 
 void launch_free(Launch *launch)
 {
+	g_clear_pointer(&launch->subject, subject_free);
 	g_strfreev(launch->argv);
 	g_free(launch);
+}
+
+bool launch_is_gone(const Launch *launch)
+{
+	return launch->subject && launch->subject->service && service_is_gone(launch->subject->service);
 }
 
 static char **with_setting(char **environment, const char *setting)
@@ -151,19 +170,32 @@ static char **with_sanitizer_options(char **environment, const Launch *launch, c
 static char *fuzzing_options(const Launch *launch)
 {
 	/* LeakSanitizer ignores a block that has no stack. */
-	return g_strdup_printf(READABLE_REPORTS ":log_path=stderr:" CHEAP_RUNS ":quarantine_size_mb=%d%s%s", FUZZING_QUARANTINE,
-			       launch_hunts(launch, FAULT_LEAK) ? "" : ":malloc_context_size=0",
+	return g_strdup_printf(READABLE_REPORTS ":log_path=stderr:" CHEAP_RUNS ":quarantine_size_mb=%d%s%s",
+			       FUZZING_QUARANTINE, launch_hunts(launch, FAULT_LEAK) ? "" : ":malloc_context_size=0",
 			       launch_hunts(launch, FAULT_USE_AFTER_SCOPE) ? "" : ":detect_stack_use_after_return=0");
+}
+
+/* The kernel reads a service's reports as they are written to standard error. */
+static char *last_options(const Launch *launch, Purpose purpose)
+{
+	if (config_has_service(launch->config))
+		return g_strdup(READABLE_REPORTS ":log_path=stderr");
+	return purpose == PURPOSE_FUZZ ? fuzzing_options(launch) : g_strdup(READABLE_REPORTS ":" REPORTS_IN_FILES);
+}
+
+char **launch_user_environment(const Launch *launch)
+{
+	return with_program_settings(g_get_environ(), launch);
 }
 
 char **launch_environment(const Launch *launch, Purpose purpose)
 {
-	g_autofree char *last = purpose == PURPOSE_FUZZ ? fuzzing_options(launch) : g_strdup(READABLE_REPORTS ":" REPORTS_IN_FILES);
-	char **environment = with_sanitizer_options(with_program_settings(g_get_environ(), launch), launch, last);
+	g_autofree char *last = last_options(launch, purpose);
+	char **environment = with_sanitizer_options(launch_user_environment(launch), launch, last);
 
 	environment = g_environ_setenv(environment, "PWD", launch->config->program.cwd, TRUE);
 	environment = g_environ_setenv(environment, "TMPDIR", "/tmp", TRUE);
-	if (purpose == PURPOSE_REPLAY && launch->has_sanitizer)
+	if ((purpose == PURPOSE_REPLAY && launch->has_sanitizer) || config_has_service(launch->config))
 		return environment;
 
 	g_autofree char *preload =
@@ -179,7 +211,7 @@ static void append_word(GString *command, const char *word)
 	g_string_append_printf(command, " %s", quoted);
 }
 
-char *launch_shell_command(const Launch *launch, const char *input_path)
+static char *start_command(const Launch *launch, char *const *words, const char *input_path)
 {
 	g_auto(GStrv) settings = with_sanitizer_options(with_program_settings(NULL, launch), launch, "");
 	GString *command = g_string_new("cd");
@@ -188,7 +220,7 @@ char *launch_shell_command(const Launch *launch, const char *input_path)
 	g_string_append(command, settings ? " && env" : " &&");
 	for (char **setting = settings; setting && *setting; setting++)
 		append_word(command, *setting);
-	for (char **word = launch->config->program.command; *word; word++) {
+	for (char *const *word = words; *word; word++) {
 		g_autofree char *filled = with_input(*word, input_path);
 
 		append_word(command, filled);
@@ -198,4 +230,19 @@ char *launch_shell_command(const Launch *launch, const char *input_path)
 		append_word(command, input_path);
 	}
 	return g_string_free(command, FALSE);
+}
+
+char *launch_shell_command(const Launch *launch, const char *input_path)
+{
+	const Config *config = launch->config;
+
+	if (!config_has_service(config))
+		return start_command(launch, config->program.command, input_path);
+
+	g_autofree char *client = service_shell_command(config, input_path);
+	if (!*config->service.start)
+		return g_steal_pointer(&client);
+
+	g_autofree char *server = start_command(launch, config->service.start, input_path);
+	return g_strdup_printf("%s & sleep 1; %s", server, client);
 }

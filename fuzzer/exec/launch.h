@@ -6,6 +6,8 @@
 
 #define RUNTIME_NAME "ebfuzz-runtime.so"
 
+typedef struct Subject Subject;
+
 typedef struct {
 	const Config *config;
 	const Program *program;
@@ -17,6 +19,7 @@ typedef struct {
 	bool has_shadow; /* its sanitizer reserves terabytes, so no rlimit can bound its memory */
 	uint32_t hunted; /* 1 << FaultKind for each kind that a target names */
 	bool stops_at_undefined;
+	Subject *subject; /* the running program, if it is under probes; else NULL */
 } Launch;
 
 Launch *launch_new(const Aim *aim, GError **error);
@@ -34,6 +37,12 @@ typedef enum {
 } Purpose;
 
 char **launch_environment(const Launch *launch, Purpose purpose);
+
+/* ebfuzz's own with the config's settings, and nothing added. */
+char **launch_user_environment(const Launch *launch);
+
+/* Whether the program is a service that has ended for good. */
+bool launch_is_gone(const Launch *launch);
 
 /* A shell command that runs the program on a file as a replay does, without ebfuzz. */
 char *launch_shell_command(const Launch *launch, const char *input_path);

@@ -1,5 +1,7 @@
 #include "observer.h"
 
+#include "machine.h"
+
 struct Observer {
 	Executor *executor;
 	Instrumentation instrumentation;
@@ -32,7 +34,7 @@ static GArray *nodes_to_count(const Graph *graph, const GPtrArray *targets)
 	for (unsigned i = 0; i < targets->len; i++)
 		mark_steps(is_step, targets->pdata[i]);
 	for (NodeId node = 0; node < graph->node_count; node++)
-		if (graph->nodes[node].flags & NODE_STARTS_BLOCK || is_step[node])
+		if (graph->nodes[node].flags & NODE_STARTS_BLOCK || is_step[node] || graph->flags & GRAPH_MACHINE_CODE)
 			g_array_append_val(counted, node);
 	return counted;
 }
@@ -69,6 +71,7 @@ Observer *observer_new(const Launch *launch, const Graph *graph, const GPtrArray
 		.counted = (const NodeId *)observer->counted->data,
 		.counter_count = observer->counted->len,
 		.hooks = observer->hooks,
+		.is_full = true,
 	};
 	return observer;
 }

@@ -186,7 +186,8 @@ bool sandbox_prepare(Sandbox *sandbox, const RuntimeDescriptors *runtime, GError
 		return fail_errno(error, "cannot make a socket for the sandbox");
 	sandbox->socket = sockets[0];
 
-	sandbox->mounts = mounts_new(sandbox->launch, sandbox->folder_path, runtime != NULL, error);
+	sandbox->mounts = mounts_new(sandbox->launch, sandbox->folder_path,
+				     runtime && !sandbox->launch->config->program.uses_probes, error);
 	if (!sandbox->mounts) {
 		close(sockets[1]);
 		return false;

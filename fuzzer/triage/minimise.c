@@ -2,6 +2,7 @@
 
 #include "fuzzer/engine/draft.h"
 #include "fuzzer/exec/clock.h"
+#include "fuzzer/service/transcript.h"
 
 /* Bytes. Shorter cuts are tried at every position, since records do not start at powers of two. */
 #define SLIDING_CUT 8
@@ -46,4 +47,40 @@ GBytes *minimise(Input input, InputTest test, void *context, double deadline)
 			cut_pieces(&search, length);
 	}
 	return g_bytes_new(best, search.best.length);
+}
+
+/* All of `connections` but the `count` from `first` on. */
+static GBytes *join_without(const GArray *connections, unsigned first, unsigned count)
+{
+	GString *joined = g_string_new(NULL);
+
+	for (unsigned i = 0; i < connections->len; i++) {
+		Input connection = g_array_index(connections, Input, i);
+
+		if (i - first < count)
+			continue;
+		g_string_append_len(joined, (const char *)connection.bytes, (gssize)connection.length);
+		g_string_append(joined, i + 1 < connections->len ? NEXT_CONNECTION : "");
+	}
+	return g_string_free_to_bytes(joined);
+}
+
+GBytes *minimise_connections(Input input, InputTest test, void *context, double deadline)
+{
+	g_autoptr(GArray) connections = g_array_new(FALSE, FALSE, sizeof(Input));
+
+	for (Input connection; connection_next(&input, &connection);)
+		g_array_append_val(connections, connection);
+	for (unsigned length = connections->len / 2; length > 0; length = length > 1 ? (length + 1) / 2 : 0) {
+		for (unsigned first = 0; first + 1 < connections->len && clock_now() < deadline;) {
+			unsigned count = MIN(length, connections->len - 1 - first);
+			g_autoptr(GBytes) trial = join_without(connections, first, count);
+
+			if (test(input_of(trial), context))
+				g_array_remove_range(connections, first, count);
+			else
+				first += count;
+		}
+	}
+	return join_without(connections, 0, 0);
 }

@@ -8,6 +8,9 @@
 /* Seconds for minimising one reproducer. */
 #define MINIMISING_TIME 2.0
 
+/* Seconds for finding the earlier requests that a crash of a service needs. */
+#define SIFTING_TIME 20.0
+
 /* Bytes. Past this it is length that exhausts the stack, and the shortest such input would do so only in this build. */
 #define LONGEST_MINIMISED_RECURSION 2048
 
@@ -93,7 +96,7 @@ static bool record_matches(Triage *triage, Input input, const Verification *veri
 {
 	for (size_t i = 0; i < triage->result->target_count; i++) {
 		TargetResult *result = &triage->result->targets[i];
-		Verdict verdict = verdict_of_matches(verification->matches[i]);
+		Verdict verdict = verification_verdict(verification, i);
 
 		if (!open[i] || !verification->matches[i] || verdict > result->verdict)
 			continue;
@@ -165,13 +168,15 @@ static bool record_triggered(Triage *triage, Input input, Signature signature, c
 
 	for (size_t i = 0; i < count; i++) {
 		open[i] = verification->matches[i] &&
-			  verdict_of_matches(verification->matches[i]) < triage->result->targets[i].verdict;
+			  verification_verdict(verification, i) < triage->result->targets[i].verdict;
 		improves |= open[i];
 	}
 	if (!improves)
 		return true;
 	if (!shelve(triage, input, signature.kind, error) || !record_matches(triage, input, verification, open, error))
 		return false;
+	if (verification->is_unverified)
+		return true;
 	if (signature.kind == FAULT_STACK_EXHAUSTION && input.length > LONGEST_MINIMISED_RECURSION)
 		return true;
 	return record_minimised(triage, input, (Goal){ triage, signature.hash, open }, error);
@@ -188,9 +193,35 @@ static bool record_other(Triage *triage, Known *known, Input input, const GPtrAr
 	return known->group->input;
 }
 
+static bool crashes_alike(Input input, void *context)
+{
+	const Goal *goal = context;
+	g_autoptr(Verification) verification = verify(goal->triage->verifier, input, goal->open, false, NULL);
+
+	return verification && signature_of(verification->output).hash == goal->signature;
+}
+
+/* What brings the crash about in a fresh process: the input alone, or with those of the requests before it that matter.
+ */
+static GBytes *find_cause(Triage *triage, const Find *crash, Signature signature)
+{
+	g_autofree bool *none = g_new0(bool, triage->result->target_count);
+	Goal goal = { triage, signature.hash, none };
+
+	if (!crash->transcript || crashes_alike(input_of(crash->input), &goal))
+		return g_bytes_ref(crash->input);
+	/* With no service left to tell which of them mattered, all are kept beside the input. */
+	if (launch_is_gone(triage->launch))
+		shelve(triage, input_of(crash->transcript), signature.kind, NULL);
+	if (!crashes_alike(input_of(crash->transcript), &goal))
+		return g_bytes_ref(crash->input);
+	return minimise_connections(input_of(crash->transcript), crashes_alike, &goal, clock_now() + SIFTING_TIME);
+}
+
 static bool examine(Triage *triage, Known *known, const Find *crash, Signature signature, GError **error)
 {
-	Input input = input_of(crash->input);
+	g_autoptr(GBytes) cause = find_cause(triage, crash, signature);
+	Input input = input_of(cause);
 	g_autoptr(GPtrArray) as_fuzzed = verifier_read(triage->verifier, crash->output);
 	bool is_suspect = verifier_suspects(triage->verifier, as_fuzzed, triage->wanted);
 	g_autoptr(Verification) verification = verify(triage->verifier, input, triage->wanted, false, error);
@@ -202,6 +233,10 @@ static bool examine(Triage *triage, Known *known, const Find *crash, Signature s
 	}
 	if (!verification)
 		return false;
+	if (launch_is_gone(triage->launch) && !verification->matched) {
+		verification_free(verification);
+		verification = verify_as_seen(triage->verifier, crash->output, triage->wanted);
+	}
 
 	const GPtrArray *reports = verification->reports->len ? verification->reports : as_fuzzed;
 	bool recorded = verification->matched ? record_triggered(triage, input, signature, verification, error)

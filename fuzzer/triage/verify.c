@@ -1,6 +1,7 @@
 #include "verify.h"
 
 #include "fuzzer/exec/watchdog.h"
+#include "fuzzer/service/subject.h"
 
 #include <poll.h>
 
@@ -39,8 +40,7 @@ void verification_free(Verification *verification)
 	g_free(verification);
 }
 
-/* Returns what the program wrote to standard error. */
-static GString *replay(const Launch *launch, Input input, GError **error)
+static GString *replay_command(const Launch *launch, Input input, GError **error)
 {
 	g_autoptr(Sandbox) sandbox = sandbox_new(launch, error);
 	double timeout = launch->config->program.timeout + REPLAY_TIMEOUT;
@@ -56,6 +56,16 @@ static GString *replay(const Launch *launch, Input input, GError **error)
 		continue;
 	watchdog_stop(&watchdog);
 	return started ? sandbox_output(sandbox) : NULL;
+}
+
+/* Returns what the program wrote to standard error. */
+static GString *replay(const Launch *launch, Input input, GError **error)
+{
+	if (launch->subject && !probe_set_arm(launch->subject->probes, ARMED_NONE, error))
+		return NULL;
+	if (config_has_service(launch->config))
+		return service_replay(launch->subject->service, input, error);
+	return replay_command(launch, input, error);
 }
 
 GPtrArray *verifier_read(Verifier *verifier, const GString *output)
@@ -132,4 +142,14 @@ Verification *verify(Verifier *verifier, Input input, const bool *wanted, bool i
 		insist |= add_replay(verification, verifier, output, wanted);
 	}
 	return g_steal_pointer(&verification);
+}
+
+Verification *verify_as_seen(Verifier *verifier, const GString *output, const bool *wanted)
+{
+	Verification *verification = g_new0(Verification, 1);
+
+	verification->matches = g_new0(unsigned, verifier->targets->len);
+	verification->is_unverified = true;
+	add_replay(verification, verifier, g_string_new(output->str), wanted);
+	return verification;
 }

@@ -14,8 +14,9 @@ void verifier_free(Verifier *verifier);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verifier, verifier_free)
 
 typedef struct {
-	unsigned *matches; /* for each target, the replays that matched it */
-	bool matched;	   /* any did */
+	unsigned *matches;  /* for each target, the replays that matched it */
+	bool matched;	    /* any did */
+	bool is_unverified; /* no replay could be made */
 	const Target *near;
 	/* Of the first replay that matched, or else of the first: its reports, which may be none, and its output. */
 	GPtrArray *reports;
@@ -28,9 +29,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verification, verification_free)
 /* Stops after one replay if that matches none of the targets marked in `wanted`, unless `insist` is set. */
 Verification *verify(Verifier *verifier, Input input, const bool *wanted, bool insist, GError **error);
 
-static inline Verdict verdict_of_matches(unsigned matches)
+/* For a service that is gone: judges the output of the run that ended it. */
+Verification *verify_as_seen(Verifier *verifier, const GString *output, const bool *wanted);
+
+/* For a target that it matches. */
+static inline Verdict verification_verdict(const Verification *verification, size_t target)
 {
-	return matches == REPLAYS ? VERDICT_REPRODUCED : VERDICT_FLAKY;
+	if (verification->is_unverified)
+		return VERDICT_UNVERIFIED;
+	return verification->matches[target] == REPLAYS ? VERDICT_REPRODUCED : VERDICT_FLAKY;
 }
 
 /* The symbolised reports in a program's output. */

@@ -1,0 +1,194 @@
+#include "exchange.h"
+
+#include "fuzzer/exec/clock.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+/*
+ * Seconds to wait for a service that is asleep with part of a request unread: before it has read any of it, after that,
+ * and in the middle of a crash report. A service that goes on to read or close never makes ebfuzz wait these out.
+ */
+#define FIRST_PATIENCE 1.0
+#define LATER_PATIENCE 0.02
+#define CRASH_PATIENCE 1.0
+
+/* Seconds for a crash handler, or a sanitizer and its symboliser, to finish. */
+#define CRASH_TIMEOUT 10.0
+
+/* Bytes. The most that UDP carries. */
+#define LONGEST_DATAGRAM 65507
+
+/* Bytes of an answer that are read at a time. */
+#define ANSWER_BYTES 65536
+
+typedef struct {
+	Family *family;
+	const struct family_shared *shared;
+	const Listener *listener;
+	int socket;
+	bool is_stream;
+	uint64_t sent; /* in the unit of family_request.consumed */
+	bool has_sent_end, is_closed;
+	double deadline;
+} Connection;
+
+bool exchange_saw_report(const struct family_shared *shared)
+{
+	size_t length = MIN(shared->request.output_length, sizeof(shared->output));
+	const char *name = memmem(shared->output, length, "Sanitizer: ", strlen("Sanitizer: "));
+
+	return name || memmem(shared->output, length, ": runtime error: ", strlen(": runtime error: "));
+}
+
+/* Answers are thrown away, so that the service never blocks on a full socket. */
+static void drain(Connection *connection)
+{
+	char answer[ANSWER_BYTES];
+	ssize_t length;
+
+	while ((length = recv(connection->socket, answer, sizeof(answer), 0)) > 0 && clock_now() < connection->deadline)
+		continue;
+	connection->is_closed |= length < 0 ? errno != EAGAIN && errno != EINTR : length == 0 && connection->is_stream;
+}
+
+static bool is_crashing(const Connection *connection)
+{
+	const struct family_shared *shared = connection->shared;
+
+	if (shared->fault.stage == FAMILY_FAULT_CLAIMED || shared->fault.stage == FAMILY_FAULT_CAUGHT)
+		return true;
+	return shared->request.output_length && !shared->request.ended && exchange_saw_report(shared);
+}
+
+/* The order matters: a thread counts as busy before what it reads counts as consumed. */
+static bool is_consumed(const Connection *connection)
+{
+	const struct family_request *request = &connection->shared->request;
+
+	if (connection->has_sent_end)
+		return connection->is_closed || __atomic_load_n(&request->saw_end, __ATOMIC_ACQUIRE);
+	return connection->is_closed || __atomic_load_n(&request->consumed, __ATOMIC_ACQUIRE) >= connection->sent;
+}
+
+static bool is_busy(const struct family_shared *shared)
+{
+	return __atomic_load_n(&shared->busy[shared->run % FAMILY_RECENT_RUNS], __ATOMIC_ACQUIRE) > 0;
+}
+
+/* Returns whether anything happened within `seconds`. */
+static bool await(Connection *connection, short events, double seconds)
+{
+	struct pollfd sources[] = {
+		{ connection->listener->process, POLLIN, 0 },
+		{ family_bell(connection->family), POLLIN, 0 },
+		{ connection->is_closed ? -1 : connection->socket, (short)(events | POLLRDHUP), 0 },
+	};
+	int count = poll(sources, G_N_ELEMENTS(sources), (int)(MAX(seconds, 0) * 1000) + 1);
+
+	family_silence(connection->family);
+	drain(connection);
+	if (sources[0].revents)
+		connection->is_closed = true;
+	return count != 0;
+}
+
+static ExchangeOutcome await_done(Connection *connection)
+{
+	const struct family_shared *shared = connection->shared;
+
+	while (shared->fault.stage != FAMILY_FAULT_FATAL || !shared->fault.run) {
+		bool was_consumed = is_consumed(connection), was_busy = is_busy(shared),
+		     crashes = is_crashing(connection);
+		double left = connection->deadline + (crashes ? CRASH_TIMEOUT : 0) - clock_now();
+		double patience = crashes ? CRASH_PATIENCE : shared->request.consumed ? LATER_PATIENCE : FIRST_PATIENCE;
+
+		if (was_consumed && !was_busy && !crashes)
+			break;
+		if (connection->is_closed && listener_has_ended(connection->listener, 0))
+			break;
+		if (was_busy && left < 0)
+			return EXCHANGE_HUNG;
+		if (!await(connection, 0, was_busy ? left : patience) && !was_busy && !is_busy(shared)) {
+			bool was_ignored = !shared->request.consumed && !is_consumed(connection);
+
+			connection->is_closed |= !is_consumed(connection) || crashes;
+			return was_ignored ? EXCHANGE_IGNORED : EXCHANGE_DONE;
+		}
+	}
+	return EXCHANGE_DONE;
+}
+
+static void send_message(Connection *connection, Input message)
+{
+	size_t left = connection->is_stream ? message.length : MIN(message.length, LONGEST_DATAGRAM);
+	const uint8_t *bytes = message.bytes;
+
+	do {
+		ssize_t length = send(connection->socket, bytes, left, MSG_NOSIGNAL);
+
+		if (length >= 0) {
+			connection->sent += connection->is_stream ? length : 1;
+			bytes += length;
+			left -= length;
+		} else if (errno != EAGAIN || clock_now() > connection->deadline ||
+			   !await(connection, POLLOUT, connection->deadline - clock_now())) {
+			connection->is_closed = true;
+		}
+	} while (left && !connection->is_closed);
+}
+
+/* Up to and including the first separator. */
+static Input first_message(Input input, const Separator *split)
+{
+	const uint8_t *end = split->length ? memmem(input.bytes, input.length, split->bytes, split->length) : NULL;
+
+	return (Input){ input.bytes, end ? end - input.bytes + split->length : input.length };
+}
+
+static ExchangeOutcome converse(Connection *connection, const Separator *split, Input rest)
+{
+	ExchangeOutcome outcome;
+
+	do {
+		Input message = first_message(rest, split);
+
+		send_message(connection, message);
+		rest = (Input){ rest.bytes + message.length, rest.length - message.length };
+		outcome = await_done(connection);
+	} while (rest.length && outcome == EXCHANGE_DONE && !connection->is_closed);
+	if (outcome != EXCHANGE_DONE || connection->is_closed || !connection->is_stream)
+		return outcome;
+
+	/* Some services act only at the end of the stream, and what any of them frees then belongs to this input. */
+	shutdown(connection->socket, SHUT_WR);
+	connection->has_sent_end = true;
+	return await_done(connection);
+}
+
+ExchangeOutcome exchange(Family *family, const Listener *listener, const Separator *split, Input input, double timeout)
+{
+	const struct linger reset = { true, 0 };
+	Connection connection = {
+		.family = family,
+		.shared = family_shared(family),
+		.listener = listener,
+		.socket = listener_connect(listener),
+		.is_stream = listener->address.type == SOCK_STREAM,
+		.deadline = clock_now() + timeout,
+	};
+	int cause = 0;
+
+	if (connection.socket < 0)
+		return EXCHANGE_REFUSED;
+	getsockopt(connection.socket, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){ sizeof(cause) });
+
+	/* A service that resets a connection at once has still taken it. */
+	ExchangeOutcome outcome = cause == ECONNREFUSED ? EXCHANGE_REFUSED : converse(&connection, split, input);
+	/* A reset frees the port at once. */
+	setsockopt(connection.socket, SOL_SOCKET, SO_LINGER, &reset, sizeof(reset));
+	close(connection.socket);
+	errno = cause;
+	return outcome;
+}

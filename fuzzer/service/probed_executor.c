@@ -1,0 +1,196 @@
+/* The executor for an unmodified program: fills the channel from uprobes, as the runtime would from inside. */
+#include "fuzzer/exec/clock.h"
+#include "subject.h"
+
+G_STATIC_ASSERT(sizeof(struct family_compare) == sizeof(Compare) && FAMILY_COMPARES <= CHANNEL_MAX_COMPARES);
+
+/* What the probes may add to a fast run's time, as a share of it. */
+#define PROBE_OVERHEAD 0.25
+
+static Subject *subject_of(const Executor *executor)
+{
+	return executor->launch->subject;
+}
+
+static struct family_shared *shared_of(const Executor *executor)
+{
+	return family_shared(subject_of(executor)->probes->family);
+}
+
+static bool open_probes(Executor *executor, G_GNUC_UNUSED GError **error)
+{
+	executor->counter_of = g_new0(uint32_t, subject_of(executor)->probes->graph->node_count);
+	return true;
+}
+
+static void close_probes(Executor *executor)
+{
+	g_free(executor->counter_of);
+}
+
+/* The full executor says what is tracked, and the fast one what is counted. A replay has only the first. */
+static bool start(Executor *executor, G_GNUC_UNUSED GError **error)
+{
+	const Instrumentation *instrumentation = &executor->instrumentation;
+	Subject *subject = subject_of(executor);
+
+	executor_reset_channel(executor);
+	if (instrumentation->is_full) {
+		for (uint32_t i = 0; i < instrumentation->counter_count; i++)
+			executor->counter_of[instrumentation->counted[i]] = i + 1;
+		probe_set_track(subject->probes, instrumentation->tracking, subject->may_end_runs);
+	}
+	if (!instrumentation->is_full || !subject->has_fast_counters)
+		probe_set_count(subject->probes, instrumentation);
+	subject->has_fast_counters |= !instrumentation->is_full;
+	return true;
+}
+
+static bool run_command(Subject *subject, Input input, double timeout, RunOutcome *outcome, GError **error)
+{
+	const struct tracker_execution *execution = &family_shared(subject->probes->family)->execution;
+	RunOptions options = { .mode = MODE_FORK, .timeout = timeout };
+	RunResult result = { 0 };
+
+	family_begin_run(subject->probes->family);
+
+	bool ran = executor_run_one(subject->command, input, &options, &result, error);
+	family_end_run(subject->probes->family);
+	*outcome =
+		result.outcome != RUN_CRASHED && execution->ended_by && execution->signal ? RUN_LOST : result.outcome;
+	return ran;
+}
+
+static bool run_input(Executor *executor, Input input, const RunOptions *options, RunOutcome *outcome, GError **error)
+{
+	/* Seconds that a command gets on top, for the probes in a loop that is not yet known to be hot. */
+	const double probe_time = 0.25;
+	Subject *subject = subject_of(executor);
+	struct family_shared *shared = shared_of(executor);
+
+	if (!executor->instrumentation.is_full)
+		probe_set_retire(subject->probes, PROBE_OVERHEAD);
+	if (!probe_set_arm(subject->probes, executor->instrumentation.is_full ? ARMED_ALL : ARMED_FAST, error))
+		return false;
+	shared->logs_compares = options->logs_compares;
+	shared->execution.signal = options->ends_lost_runs && subject->may_end_runs ? SIGKILL : 0;
+	shared->touched_count = shared->compare_count = 0;
+
+	double started = clock_now();
+	bool ran = subject->service ? service_run(subject->service, input, options->timeout, outcome, error)
+				    : run_command(subject, input, options->timeout + probe_time, outcome, error);
+	subject->run_time += clock_now() - started;
+	shared->execution.signal = 0;
+	return ran;
+}
+
+static void read_observation(Executor *executor)
+{
+	const struct family_shared *shared = shared_of(executor);
+	Channel *channel = executor->channel;
+
+	probe_set_read_path(subject_of(executor)->probes, executor->counter_of, channel->run.counters);
+	channel->compare_count = MIN(shared->compare_count, FAMILY_COMPARES);
+	memcpy(channel->compares, shared->compares, channel->compare_count * sizeof(Compare));
+}
+
+/* Returns whether the run showed anything new. */
+static bool read_feedback(Executor *executor)
+{
+	const struct tracker_execution *execution = &shared_of(executor)->execution;
+	Channel *channel = executor->channel;
+	Feedback *run = &channel->run;
+	bool is_new = false;
+
+	probe_set_read_counters(subject_of(executor)->probes, run);
+
+	const Feedback *seen = &channel->seen[feedback_tier(run, channel->goal_count)];
+	for (unsigned i = 0; i < TRACKER_TARGETS; i++) {
+		run->peaks[i] = execution->reached[i] * TRACKER_STEPS + execution->toward[i];
+		is_new |= run->peaks[i] > seen->peaks[i];
+	}
+	FOR_EACH_HIT(i, run, channel->counter_count) {
+		is_new |= counter_bucket(run->counters[i]) & ~seen->counters[i];
+		if (i < channel->site_count)
+			channel->site_hits[i]++;
+	}
+	return is_new;
+}
+
+static bool run_batch(Executor *executor, const RunOptions *options, RunResult *result, GError **error)
+{
+	Channel *channel = executor->channel;
+	Service *service = subject_of(executor)->service;
+
+	*result = (RunResult){ 0 };
+	do {
+		InputSlice slice = executor->inputs[executor->next_input++];
+
+		result->input = (Input){ channel->input_bytes + slice.offset, slice.length };
+		if (!run_input(executor, result->input, options, &result->outcome, error))
+			return false;
+		memset(channel->run.counters, 0, channel->counter_count);
+		if (executor->instrumentation.is_full)
+			read_observation(executor);
+		else
+			result->has_news = read_feedback(executor);
+		result->runs += !service || !service_is_gone(service);
+		result->lost_runs += result->outcome == RUN_LOST;
+	} while (executor_pending(executor) && result->outcome <= RUN_LOST && !result->has_news &&
+		 (!options->deadline || clock_now() < options->deadline));
+	if (service && result->has_news)
+		transcript_keep_last(service_transcript(service));
+	return true;
+}
+
+static bool check_input_is_read(Executor *executor, Input input, const RunOptions *options, GError **error)
+{
+	Subject *subject = subject_of(executor);
+
+	if (!subject->service)
+		return executor_check_input_is_read(subject->command, input, options, error);
+	return probe_set_arm(subject->probes, ARMED_FAST, error) && service_check(subject->service, input, error);
+}
+
+static const struct tracker_execution *execution_of(const Executor *executor)
+{
+	return &shared_of(executor)->execution;
+}
+
+static struct tracker_tables *tables_of(const Executor *executor)
+{
+	return &shared_of(executor)->tracker;
+}
+
+static GString *output_of(const Executor *executor)
+{
+	const Subject *subject = subject_of(executor);
+
+	return subject->service ? service_output(subject->service) : executor_output(subject->command);
+}
+
+static GBytes *transcript_of(const Executor *executor)
+{
+	const Service *service = subject_of(executor)->service;
+
+	return service ? transcript_join(service_transcript(service)) : NULL;
+}
+
+static double time_of(const Executor *executor)
+{
+	return subject_of(executor)->run_time;
+}
+
+const ExecutorOps probes_ops = {
+	.open = open_probes,
+	.close = close_probes,
+	.start = start,
+	.run = run_batch,
+	.check_input_is_read = check_input_is_read,
+	.execution = execution_of,
+	.tables = tables_of,
+	.output = output_of,
+	.transcript = transcript_of,
+	.time = time_of,
+	.work = time_of,
+};

@@ -1,0 +1,71 @@
+/*
+ * The uprobes in an unmodified program. One set serves the fast runs and the observed ones, as there is one process.
+ * A probe that costs too much is retired: it is then attached only while a run is observed.
+ */
+#pragma once
+
+#include "fuzzer/exec/instrumentation.h"
+#include "loader/watch.h"
+#include "machine.h"
+
+/* One probed instruction. Its index is that of its family_probe. */
+typedef struct {
+	NodeId node;
+	const Probe *place;
+	uint32_t site_counter, edge_counter; /* 1 + the fast runs' counter, or 0; a taken branch has the next */
+	bool is_counted, is_tracked;
+	bool is_retired, is_attached;
+	uint8_t ways_seen; /* a bit for each */
+} Spot;
+
+typedef enum {
+	ARMED_NONE,
+	ARMED_FAST,
+	ARMED_ALL,
+} Arming;
+
+typedef struct {
+	Family *family;
+	const Graph *graph;
+	GArray *spots;
+	uint32_t *spot_at[2]; /* for each node's last and first instruction, 1 + its spot, or 0 */
+	bool *is_site;	      /* for each node */
+	bool *is_near;	      /* for each function, whether it holds a tracked step */
+	/* Links, by number. One is replaced whole, so each holds only a block of spots. */
+	GArray *block_links;
+	uint32_t retired_link, last_link;
+	Arming arming;
+	bool has_changed;
+	double window_start; /* of the hits that the kernel has counted */
+} ProbeSet;
+
+/* Loads the kernel programs, and attaches no probe yet. */
+ProbeSet *probe_set_new(const Graph *graph, const GPtrArray *targets, bool follows_requests, GError **error);
+void probe_set_free(ProbeSet *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProbeSet, probe_set_free)
+
+/* The spot where a step, a site or a dead end is seen, added if it is new. NULL if the node cannot be probed. */
+Spot *probe_set_step(ProbeSet *set, NodeId node);
+
+static inline struct family_probe *probe_set_entry(const ProbeSet *set, const Spot *spot)
+{
+	return &family_probes(set->family)[spot - (const Spot *)set->spots->data];
+}
+
+/* Probes what these counters and the comparisons beside them need, in place of what was counted before. */
+void probe_set_count(ProbeSet *set, const Instrumentation *instrumentation);
+
+/* Probes these steps, in place of any earlier ones. */
+void probe_set_track(ProbeSet *set, const Tracking *tracking, bool with_dead_ends);
+
+/* Brings the kernel up to date. Cheap if nothing has changed. */
+bool probe_set_arm(ProbeSet *set, Arming arming, GError **error);
+
+/* Now and then retires probes, until the rest add at most `overhead` to the program's own time. Cheap to call. */
+void probe_set_retire(ProbeSet *set, double overhead);
+
+/* Adds the last run's hits to cleared counters, laid out as probe_set_count() was told. */
+void probe_set_read_counters(ProbeSet *set, Feedback *feedback);
+
+/* Sets `counters[i]` if the last run went through the node whose element of `counter_of` is 1 + i. */
+void probe_set_read_path(const ProbeSet *set, const uint32_t *counter_of, uint8_t *counters);

@@ -1,0 +1,39 @@
+#include "subject.h"
+
+static bool start_command(Subject *subject, const Launch *launch, GError **error)
+{
+	static const Instrumentation nothing;
+	struct family_shared *shared = family_shared(subject->probes->family);
+
+	/* A command is all that ebfuzz forks from here on, and its fork server may have to be started anew. */
+	shared->adopts = true;
+	subject->command = executor_new_with(&fork_server_ops, launch, error);
+	return subject->command && executor_start(subject->command, &nothing, error);
+}
+
+Subject *subject_new(const Launch *launch, const Aim *aim, GError **error)
+{
+	const Config *config = aim->config;
+	bool is_service = config_has_service(config);
+	ProbeSet *probes = probe_set_new(aim->graph, aim->targets, is_service, error);
+
+	if (!probes)
+		return NULL;
+
+	Subject *subject = g_new0(Subject, 1);
+	subject->probes = probes;
+	subject->may_end_runs = !is_service || *config->service.start || config->service.kills_workers;
+	if (is_service ? (subject->service = service_new(launch, probes->family, error)) != NULL
+		       : start_command(subject, launch, error))
+		return subject;
+	subject_free(subject);
+	return NULL;
+}
+
+void subject_free(Subject *subject)
+{
+	g_clear_pointer(&subject->service, service_free);
+	g_clear_pointer(&subject->command, executor_free);
+	probe_set_free(subject->probes);
+	g_free(subject);
+}

@@ -1,0 +1,19 @@
+/* An unmodified program under probes: a service, or a command. The fast and the full executor share one. */
+#pragma once
+
+#include "fuzzer/exec/executor_ops.h"
+#include "probes.h"
+#include "service.h"
+
+struct Subject {
+	ProbeSet *probes;
+	/* One of the two. */
+	Service *service;
+	Executor *command;
+	bool has_fast_counters;
+	bool may_end_runs; /* at a dead end */
+	double run_time;   /* seconds in all runs so far, by the clock */
+};
+
+Subject *subject_new(const Launch *launch, const Aim *aim, GError **error);
+void subject_free(Subject *subject);

@@ -1,0 +1,184 @@
+#!/usr/bin/env bats
+# Services that were built by gcc, each in a network namespace that its test makes.
+load common
+load service
+
+setup_file() {
+	BIN=$BATS_FILE_TMPDIR
+	gcc -O2 -g -pthread "$SERVICE/server.c" "$SERVICE/commands.c" -o "$BIN/server"
+	gcc -O2 -g "$SERVICE/command.c" "$SERVICE/commands.c" -o "$BIN/command"
+	gcc -O2 -g -pthread "$SERVICE/server.c" "$SERVICE/throws.cc" -lstdc++ -o "$BIN/thrower"
+	chmod -R a+rX "$BATS_RUN_TMPDIR"
+	export BIN
+}
+
+setup() {
+	need_root
+	cd "$BATS_TEST_TMPDIR" && cp "$BIN/server" . && chmod a+rwx . .. && open_network
+	mkdir seeds && echo 'hello, service' >seeds/hello
+}
+
+teardown() {
+	[ -z "${NETWORK:-}" ] || close_network
+}
+
+line_of() {
+	grep -n "$1" "$SERVICE/${2:-commands.c}" | cut -d: -f1
+}
+
+# report FUNCTION: gdb's backtrace of the bug in it.
+report() {
+	cat <<-END
+		Program received signal SIGSEGV, Segmentation fault.
+		#0  0x0000555555555200 in $1 () at commands.c:$(line_of "/\* $1")
+		#1  0x0000555555555300 in dispatch () at commands.c:$(line_of "^		$1(")
+		#2  0x0000555555555400 in handle () at commands.c:$(line_of '^	dispatch(')
+	END
+}
+
+# configure FUNCTION KEY...
+configure() {
+	report "$1" >crash.txt
+	shift
+	printf '%s\n' '[targets]' 'report = crash.txt' '[campaign]' 'seeds = seeds' 'time = 20s' 'random_seed = 1' \
+		'[service]' "$@" >config.ini
+}
+
+verdict() {
+	jq -r '.targets[0].verdict' out/result.json
+}
+
+watch() {
+	nsenter --net --target "$NETWORK" ebfuzz trace config.ini --json >trace.json 2>trace.log 3>&- &
+	WATCHER=$!
+	await watching trace.log
+}
+
+stop_watching() {
+	kill -INT "$WATCHER"
+	wait "$WATCHER"
+}
+
+@test "an attached event loop is crashed, restarted, and left running" {
+	serve ./server loop tcp 7000
+	configure store "pid = $PID" 'address = tcp://127.0.0.1:7000' 'restart = ./server loop tcp 7000'
+	run -0 inside ebfuzz run config.ini
+	[[ $output == *"process $PID"*"may be damaged"* ]]
+	[ "$(verdict)" = reproduced ]
+	[ "$(wc -c <out/"$(jq -r '.targets[0].input' out/result.json)")" = 10 ]
+	[ "$(ask 7000 hello)" = ok ]
+}
+
+@test "a service of each shape is started and crashed, over each transport" {
+	local shape transport where
+	while read -r shape transport where; do
+		configure store "start = ./server $shape $transport ${where##*[:/]}" "address = $transport://$where"
+		rm -rf out
+		run -0 inside ebfuzz run config.ini
+		[ "$(verdict)" = reproduced ]
+	done <<-END
+		pool tcp 127.0.0.1:7000
+		prefork tcp 127.0.0.1:7000
+		fork unix socket
+		loop udp 127.0.0.1:7000
+	END
+}
+
+@test "a forking service needs no restart, and the reproducer's command crashes it without ebfuzz" {
+	serve ./server fork tcp 7000
+	echo "$PID" >pid
+	configure store 'pidfile = pid' 'address = tcp://127.0.0.1:7000' 'kill = workers' 'split = \r\n'
+	run -0 inside ebfuzz run config.ini
+	[ "$(verdict)" = reproduced ]
+	watch
+	inside sh -c "$(grep python3 out/reproducers/*.txt)" || true
+	await matches trace.log
+	stop_watching
+	jq -e '.crashes[0] | .signal == 11 and (.matches | length) == 1 and (.report | test("in store"))' trace.json
+	kill -0 "$PID"
+}
+
+@test "with no way to a fresh service, a matching crash is unverified" {
+	printf 'STORE \x02\xb0\xad\x1b' >seeds/crash
+	serve ./server loop unix socket
+	configure store "pid = $PID" 'address = unix://socket'
+	run -0 inside ebfuzz run config.ini
+	[ "$(verdict)" = unverified ]
+}
+
+@test "a crash that needs an earlier connection is saved with that one alone" {
+	printf 'ARM!' >seeds/a && printf 'other' >seeds/b && printf 'FIRE' >seeds/longest-of-all-comes-last
+	printf '%32s' >>seeds/longest-of-all-comes-last
+	configure fire 'start = ./server loop tcp 7000' 'address = tcp://127.0.0.1:7000'
+	run -0 inside ebfuzz run config.ini
+	[ "$(verdict)" = reproduced ]
+	cat out/"$(jq -r '.targets[0].input' out/result.json)"
+	[ "$(cat out/"$(jq -r '.targets[0].input' out/result.json)")" = $'ARM!\n--- ebfuzz: next connection ---\nFIRE' ]
+}
+
+@test "an address that is another process's, or not this machine's, is refused" {
+	serve ./server loop tcp 7001
+	serve ./server loop tcp 7000
+	configure store "pid = $PID" 'address = tcp://127.0.0.1:7001'
+	run -2 inside ebfuzz run config.ini
+	[[ $output == *"step 1 of 3, listening: neither the service nor a child"* ]]
+	# The namespace has only loopback, and no route.
+	run -2 inside ebfuzz run config.ini --set service.address=tcp://192.0.2.1:7000
+	[[ $output == *"not an address of this machine"* ]]
+	[ "$(inside awk '/^Tcp: [0-9]/ { print $6 }' /proc/net/snmp)" = 0 ]
+}
+
+@test "other clients' requests are no feedback" {
+	serve ./server loop tcp 7000
+	configure store "pid = $PID" 'address = tcp://127.0.0.1:7000'
+	ask 7000 'STORE 1234' 100000000 3>&- &
+	for _ in {1..200}; do echo "$RANDOM" >"seeds/$RANDOM"; done
+	run -1 inside ebfuzz replay config.ini seeds --json
+	[[ $output == *'"verdict": "not-reached"'* && $output == *'"best_state_score": 0.3'* ]]
+}
+
+@test "trace counts each step of the attached process, and of no other" {
+	serve ./server loop tcp 7001
+	serve ./server loop tcp 7000
+	configure store "pid = $PID"
+	echo "#3  0x0000555555555500 in serve () at server.c:$(line_of 'handle(job' server.c | tail -1)
+#4  0x0000555555555600 in run_loop () at server.c:$(line_of '!serve(' server.c)
+#5  0x0000555555555700 in main () at server.c:$(line_of '^		run_loop(' server.c)" >>crash.txt
+	watch
+	ask 7000 hello 3 && ask 7000 'STORE 1234' 2 && ask 7001 'STORE 1234' 7
+	stop_watching
+	[ "$(jq -c '[.targets[0].states[0].steps[-4:][].count]' trace.json)" = '[5,5,2,0]' ]
+}
+
+@test "SIGKILL in the middle of a campaign leaves the service answering, with its code as it was" {
+	serve "$BIN/thrower" pool tcp 7000
+	configure store "pid = $PID" 'address = tcp://127.0.0.1:7000'
+	nsenter --net --target "$NETWORK" ebfuzz run config.ini --set targets.report= \
+		--set "targets.line=throws.cc:$(line_of '// throw' throws.cc)" 3>&- &
+	local fuzzer=$!
+	await . out/result.json
+	run ! code_is_untouched "$PID"
+	kill -KILL "$fuzzer"
+	wait "$fuzzer" || true
+	[ "$(ask 7000 hello)" = ok ]
+	code_is_untouched "$PID"
+}
+
+@test "a C++ service that throws through the traced frames is unharmed" {
+	serve "$BIN/thrower" loop tcp 7000
+	configure store "pid = $PID"
+	printf '#%s  0x0000555555555200 in %s () at throws.cc:%s\n' 0 reject "$(line_of '// throw' throws.cc)" \
+		1 check "$(line_of '// check' throws.cc)" 2 handle "$(line_of '// handle' throws.cc)" >crash.txt
+	watch
+	[ "$(ask 7000 T 50)" = ok ]
+	stop_watching
+	jq -e '.targets[0].states[0].steps[-1].count >= 50 and .crashes == []' trace.json
+	code_is_untouched "$PID"
+}
+
+@test "coverage = probes reproduces a crash in a command that gcc built" {
+	cp "$BIN/command" .
+	configure store '[program]' 'command = ./command @@' 'coverage = probes'
+	run -0 ebfuzz run config.ini
+	[ "$(verdict)" = reproduced ]
+}
