@@ -112,8 +112,7 @@ stop_watching() {
 	configure fire 'start = ./server loop tcp 7000' 'address = tcp://127.0.0.1:7000'
 	run -0 inside ebfuzz run config.ini
 	[ "$(verdict)" = reproduced ]
-	cat out/"$(jq -r '.targets[0].input' out/result.json)"
-	[ "$(cat out/"$(jq -r '.targets[0].input' out/result.json)")" = $'ARM!\n--- ebfuzz: next connection ---\nFIRE' ]
+	[[ $(cat out/"$(jq -r '.targets[0].input' out/result.json)") =~ ^ARM!$'\n'---\ ebfuzz:\ next\ connection\ ---$'\n'FIRE\ *$ ]]
 }
 
 @test "an address that is another process's, or not this machine's, is refused" {

@@ -169,7 +169,7 @@ sets_a_second() {
 	local case=$TOP/selftests/bench/cases/cjson-parse-object
 	export BENCH_DIR=${BENCH_DIR:-$TOP/build/bench}
 	(cd "$TOP" && python3 -B -c 'from selftests.bench import catalog, fetch
-fetch.fetch([case for case in catalog.load_cases() if case.name == "cjson-parse-object"])')
+fetch.fetch(catalog.select_cases(["cjson-parse-object"]))')
 	tar xf "$BENCH_DIR"/sources/cjson_*.orig.tar.gz --strip-components=1
 	gcc -O1 -g -fsanitize=address -pthread -I. cJSON.c "$case/harness.c" "$SERVICE"/{harness,server}.c -lm -o server
 	serve ./server loop tcp 7000
