@@ -3,7 +3,7 @@
 #include "rig.h"
 
 /* Seconds for one hit of a uprobe on a NOP, with the tracker's program; and for a call to the runtime's tracker. */
-#define UPROBE_COST 1e-6
+#define UPROBE_COST 1.5e-6
 #define HOSTED_PROBE_COST 5e-8
 
 /* The share of the time that probes are planned to take, and the share at which the hottest are dropped. */

@@ -8,6 +8,7 @@ import sys
 from .agreement import print_agreement
 from .build import TOOLCHAINS, build
 from .catalog import BenchError, Case, progress, select_cases
+from .crowd import print_crowd
 from .experiments import EXPERIMENTS, print_plans, verify
 from .fetch import fetch
 from .foreign import foreign_reports
@@ -15,9 +16,9 @@ from .fuzzers import FUZZERS
 from .table import print_table
 from .trials import Trial, run_trials
 
-STEPS = ["fetch", "build", "verify", "plan", *EXPERIMENTS, "agree", "table"]
+STEPS = ["fetch", "build", "verify", "plan", *EXPERIMENTS, "agree", "crowd", "table"]
 DEFAULT_STEPS = ["fetch", "build", "verify", "run", "table"]
-DEFAULT_SECONDS = {"run": 180, "foreign": 180, "speed": 10, "findings": 180}
+DEFAULT_SECONDS = {"run": 180, "foreign": 180, "speed": 10, "findings": 180, "crowd": 60}
 
 
 def words(text: str) -> list[str]:
@@ -77,6 +78,8 @@ def run_step(step: str, cases: list[Case], arguments: argparse.Namespace) -> Non
         print_plans(cases)
     elif step == "agree":
         print_agreement(cases)
+    elif step == "crowd":
+        print_crowd(cases, arguments.seconds or DEFAULT_SECONDS[step])
     elif step == "table":
         print_table([case.name for case in cases])
     else:

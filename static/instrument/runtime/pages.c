@@ -15,8 +15,8 @@
 #define RING_SIZE (64 * PAGE)
 
 /* A new worker takes about as long to start and warm up as copying a page this often, and some more for each page. */
-#define WORKER_COST 8000
-#define WORKER_COST_PER_PAGE 40
+#define WORKER_COST 60000
+#define WORKER_COST_PER_PAGE 100
 
 typedef struct {
 	struct perf_event_header header;
