@@ -125,7 +125,8 @@ static bool save_details(Campaign *campaign, GError **error)
 {
 	double start = campaign_time(campaign);
 	g_autofree char *program = g_path_get_basename(campaign->launch->argv[0]);
-	json_t *details = json_pack("{so so}", "program", json_text(program), "targets",
+	g_autofree char *source = g_canonicalize_filename(campaign->config->program.source, NULL);
+	json_t *details = json_pack("{so so so}", "program", json_text(program), "source", json_text(source), "targets",
 				    ladders_to_json(campaign->result, step_hits(campaign)));
 	g_autofree char *text = json_dumps(details, JSON_COMPACT);
 

@@ -184,7 +184,7 @@ const Check doctor_checks[] = {
 	  "for the eBPF tracker, use sudo, or start the container with --privileged" },
 	{ "bpf", loads_bpf, false, "mend the lacks above; until then the tracker runs in the program's process" },
 	{ "perf", has_perf, false,
-	  "use sudo, or lower the sysctl kernel.perf_event_paranoid; runs may be slower without" },
+	  "use sudo, or lower the sysctl kernel.perf_event_paranoid; until then commands are forked, not rewound" },
 	{ "namespaces", has_namespaces, false,
 	  "use sudo, or allow user namespaces: the sysctls user.max_user_namespaces and "
 	  "kernel.apparmor_restrict_unprivileged_userns, or the container's seccomp profile" },

@@ -192,10 +192,9 @@ static char *script_hash(void)
 char *html_report(json_t *result, const char *const *outputs, const char *source)
 {
 	json_t *jobs = read_jobs(outputs);
-	g_autofree char *hash = script_hash(), *root = source ? g_canonicalize_filename(source, NULL) : NULL;
-	g_autofree char *data = data_as_script(json_pack("{ss so sO so so so}", "version", EBFUZZ_VERSION, "source",
-							 json_text(root ?: ""), "result", result, "inputs",
-							 read_inputs(result, outputs[0]), "excerpts",
+	g_autofree char *hash = script_hash();
+	g_autofree char *data = data_as_script(json_pack("{ss sO so so so}", "version", EBFUZZ_VERSION, "result",
+							 result, "inputs", read_inputs(result, outputs[0]), "excerpts",
 							 read_excerpts(result, jobs, source), "jobs", jobs));
 	GString *page = g_string_new(page_template);
 

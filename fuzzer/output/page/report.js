@@ -42,7 +42,8 @@ function duration(seconds) {
 }
 
 function place({ file, line }) {
-	const path = data.source && file?.startsWith(data.source + "/") ? file.slice(data.source.length + 1) : file;
+	const root = jobs.find(job => file?.startsWith(`${job.source}/`))?.source;
+	const path = root ? file.slice(root.length + 1) : file;
 	return path ? path + (line ? `:${line}` : "") : "";
 }
 
@@ -104,6 +105,7 @@ function link(target, text) {
 function verdicts() {
 	const listed = targets.length <= MAX_CARDS ? targets : targets.filter(each => each.kind || isTriggered(each));
 	const tally = VERDICTS.map(name => [name, targets.filter(target => target.verdict === name).length]);
+	const programs = [...new Set(jobs.map(job => job.program))].join(", ");
 	const figures = {
 		"Time": duration(result.seconds),
 		"Runs": number(result.executions),
@@ -114,7 +116,7 @@ function verdicts() {
 		"Tracker": result.tracker,
 	};
 	return html("header", { id: "verdicts" },
-		faint(["ebfuzz report", jobs[0]?.program].filter(Boolean).join(" on ")),
+		faint("ebfuzz report", programs && ` on ${programs}`),
 		html("h1", {}, headline()),
 		targets.length > 1 && html("p", {}, tally.map(([name, count]) => count && [badge(name), ` ${count}\u2003`])),
 		html("ul", { class: "verdicts" }, listed.map(target => html("li", { class: target.verdict },
