@@ -45,7 +45,7 @@ typedef struct {
 
 	double usual_timeout, long_timeout;
 	double slow_run_time; /* spent on second chances for runs that timed out */
-	double last_find, last_progress, stall_ends, next_calibration;
+	double last_find, last_progress, stall_ends, next_calibration, next_scheduling;
 	History *history;
 	Listing *listing;
 	Spotlight spotlight;

@@ -149,6 +149,8 @@ static bool judge_crash(Campaign *campaign, const Find *find, GError **error)
 	if (result_count_triggered(campaign->result) == triggered)
 		return true;
 
+	campaign->next_scheduling = 0;
+
 	/* For the score of the run that got there. */
 	g_autoptr(Entry) entry = g_new0(Entry, 1);
 	entry->input = g_bytes_ref(find->input);

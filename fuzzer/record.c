@@ -7,6 +7,9 @@
 /* Seconds between saves of the result and the statistics. Inputs are saved as they are found. */
 #define SAVE_INTERVAL 5.0
 
+/* The most of the time that those saves may take, which with thousands of targets makes them rarer. */
+#define SAVE_SHARE 0.02
+
 /* The most of the time that finding the blocking branch may take, and so may saving the ladders. */
 #define DISPLAY_SHARE 0.002
 
@@ -167,8 +170,10 @@ bool campaign_record(Campaign *campaign, GError **error)
 		show(campaign, &status);
 	if (now < campaign->next_save)
 		return true;
-	campaign->next_save = now + SAVE_INTERVAL;
-	return save(campaign, &status, false, error);
+
+	bool saved = save(campaign, &status, false, error);
+	campaign->next_save = now + MAX(SAVE_INTERVAL, (campaign_time(campaign) - now) / SAVE_SHARE);
+	return saved;
 }
 
 bool campaign_record_end(Campaign *campaign, GError **error)

@@ -12,6 +12,10 @@
 
 #define FEWEST_SAMPLES 8
 
+/* The most of the time that following the schedule may take. With thousands of targets this lengthens short intervals.
+ */
+#define SCHEDULING_SHARE 0.025
+
 static void update_distances(Campaign *campaign)
 {
 	const Corpus *corpus = campaign->corpus;
@@ -68,6 +72,8 @@ static bool follow_schedule(Campaign *campaign, GError **error)
 	double start = clock_now();
 	bool followed = true;
 
+	if (campaign_time(campaign) < campaign->next_scheduling)
+		return true;
 	campaign_count_hits(campaign);
 	for (size_t i = 0; i < campaign->result->target_count && !campaign->config->campaign.keep_going; i++)
 		if (verdict_is_triggered(campaign->result->targets[i].verdict))
@@ -75,7 +81,10 @@ static bool follow_schedule(Campaign *campaign, GError **error)
 	if (target_schedule_update(campaign->schedule, campaign_time(campaign), campaign->rig->runner->counts.runs,
 				   campaign->target_hits))
 		followed = campaign_aim(campaign, error);
-	campaign->steering_time += clock_now() - start;
+
+	double spent = clock_now() - start;
+	campaign->steering_time += spent;
+	campaign->next_scheduling = campaign_time(campaign) + spent / SCHEDULING_SHARE;
 	return followed;
 }
 
