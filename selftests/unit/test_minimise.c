@@ -1,5 +1,5 @@
-#include "fuzzer/engine/rng.h"
 #include "fuzzer/triage/minimise.h"
+#include "rng.h"
 #include "unit.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Which probes fit a budget. */
 #include "fixture.h"
-#include "fuzzer/engine/rng.h"
 #include "fuzzer/exec/tracking.h"
+#include "rng.h"
 
 static Fixture fixture;
 static GPtrArray *targets;

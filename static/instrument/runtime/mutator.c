@@ -1,5 +1,5 @@
 /* Calls a harness's own mutator on ebfuzz's order, and gives it an LLVMFuzzerMutate to call back. */
-#include "fuzzer/engine/rng.h"
+#include "rng.h"
 #include "runtime.h"
 
 #include <stdlib.h>

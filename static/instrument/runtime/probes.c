@@ -61,8 +61,8 @@ void on_probe(const ProbeCall *above)
 	execution->spawned |= !__libc_single_threaded;
 	for (uint32_t number = probe.first_event; number < probe.first_event + probe.event_count; number++) {
 		struct tracker_event event = tables->events[number];
-		struct tracker_stack *stack =
-			tracker_stack_for_run(&stacks[event.state], &origins[event.state], execution->run, !is_first_thread);
+		struct tracker_stack *stack = tracker_stack_for_run(&stacks[event.state], &origins[event.state],
+								    execution->run, !is_first_thread);
 
 		if (tracker_apply(&tables->plan, execution, stack, event, frame) && !execution->ended_by)
 			execution->ended_by = number + 1;
