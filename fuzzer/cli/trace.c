@@ -140,11 +140,13 @@ static bool watch(Trace *trace, int stop, GError **error)
 	double deadline = clock_now() + trace->aim->config->campaign.time;
 
 	while (!sources[0].revents && !sources[1].revents && clock_now() < deadline) {
+		double since = clock_now();
+
 		poll(sources, G_N_ELEMENTS(sources), LOOK_INTERVAL);
 		family_silence(family);
 		tell_crash(trace);
 		trace_view_show(trace->probes, trace->tracking, trace->depths);
-		probe_set_retire(trace->probes, PROBE_OVERHEAD);
+		probe_set_retire(trace->probes, MAX(clock_now() - since, LOOK_INTERVAL / 1000.0), PROBE_OVERHEAD);
 		if (!probe_set_arm(trace->probes, ARMED_FAST, error))
 			return false;
 	}

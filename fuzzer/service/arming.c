@@ -1,5 +1,4 @@
 /* Attaches probes, and retires those that cost more than they tell. */
-#include "fuzzer/exec/clock.h"
 #include "probes.h"
 #include "user.h"
 
@@ -10,11 +9,10 @@
 #define EMULATED_COST 1e-6
 #define STEPPED_COST 12e-6
 
-/* Seconds over which hits are counted, and the hits in that time that any probe may have. */
-#define WINDOW 0.25
-#define FREE_HITS 8
+/* Hits that any probe may have between two retirements. */
+#define FREE_HITS 2
 
-/* The least share of a window that is taken to be the program's own, as the costs above are estimates. */
+/* The least share of the time that is taken to be the program's own, as the costs above are estimates. */
 #define LEAST_OWN_SHARE 0.1
 
 typedef bool SpotFilter(const Spot *spot);
@@ -27,6 +25,11 @@ static bool is_live(const Spot *spot)
 static bool is_resting(const Spot *spot)
 {
 	return (spot->is_counted || spot->is_tracked) && spot->is_retired;
+}
+
+static bool is_resting_step(const Spot *spot)
+{
+	return spot->is_tracked && spot->is_retired;
 }
 
 static bool attach_module(ProbeSet *set, Span spots, SpotFilter *filter, uint32_t module, GError **error)
@@ -86,6 +89,8 @@ static bool arm_block(ProbeSet *set, unsigned block, bool is_armed, GError **err
 
 bool probe_set_arm(ProbeSet *set, Arming arming, GError **error)
 {
+	static SpotFilter *const recalled[] = { [ARMED_STEPS] = is_resting_step, [ARMED_ALL] = is_resting };
+
 	if (arming == set->arming && !set->has_changed)
 		return true;
 	g_array_set_size(set->block_links, (set->spots->len + BLOCK_SPOTS - 1) / BLOCK_SPOTS);
@@ -93,7 +98,7 @@ bool probe_set_arm(ProbeSet *set, Arming arming, GError **error)
 		if (!arm_block(set, block, arming != ARMED_NONE, error))
 			return false;
 	if (!replace_link(set, &set->retired_link, (Span){ 0, set->spots->len },
-			  arming == ARMED_ALL ? is_resting : NULL, error))
+			  recalled[arming], error))
 		return false;
 	if (arming == ARMED_NONE)
 		uprobes_wait(family_uprobes(set->family));
@@ -130,13 +135,9 @@ static double worth(const ProbeSet *set, const Spot *spot)
 	return (spot->ways_seen == 3 ? 1 : one_way) * (set->is_near[set->graph->nodes[spot->node].function] ? near : 1);
 }
 
-void probe_set_retire(ProbeSet *set, double overhead)
+void probe_set_retire(ProbeSet *set, double elapsed, double overhead)
 {
-	double now = clock_now(), elapsed = now - set->window_start, total = 0;
-
-	if (elapsed < WINDOW)
-		return;
-
+	double total = 0;
 	g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
 	for (unsigned i = 0; i < set->spots->len; i++) {
 		Spot *spot = &g_array_index(set->spots, Spot, i);
@@ -155,5 +156,4 @@ void probe_set_retire(ProbeSet *set, double overhead)
 		g_array_index(candidates, Candidate, i).spot->is_retired = set->has_changed = true;
 		total -= g_array_index(candidates, Candidate, i).cost;
 	}
-	set->window_start = now;
 }

@@ -7,6 +7,13 @@ G_STATIC_ASSERT(sizeof(struct family_compare) == sizeof(Compare) && FAMILY_COMPA
 /* What the probes may add to a fast run's time, as a share of it. */
 #define PROBE_OVERHEAD 0.25
 
+/* Seconds and runs between retirements, at least. */
+#define RETIRING_INTERVAL 0.25
+#define RETIRING_RUNS 32
+
+/* The share of the time that attaching all retired probes may take, where it is only to see a path. */
+#define RECALLING_SHARE 0.03
+
 static Subject *subject_of(const Executor *executor)
 {
 	return executor->launch->subject;
@@ -61,6 +68,40 @@ static bool run_command(Subject *subject, Input input, double timeout, RunOutcom
 	return ran;
 }
 
+static gint compare_times(gconstpointer a, gconstpointer b)
+{
+	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* By the median, which a hang or a busy machine does not move. */
+static void retire_probes(Subject *subject, double run_time)
+{
+	GArray *times = g_array_append_val(subject->recent_times, run_time);
+
+	if (times->len < RETIRING_RUNS || clock_now() < subject->retired_at + RETIRING_INTERVAL)
+		return;
+	g_array_sort(times, compare_times);
+	probe_set_retire(subject->probes, g_array_index(times, double, times->len / 2) * times->len, PROBE_OVERHEAD);
+	g_array_set_size(times, 0);
+	subject->retired_at = clock_now();
+}
+
+/* A path without its hot parts will do when finds come fast, but the solver needs every comparison. */
+static bool arm(const Executor *executor, const RunOptions *options, GError **error)
+{
+	Subject *subject = subject_of(executor);
+	double start = clock_now();
+
+	if (!executor->instrumentation.is_full)
+		return probe_set_arm(subject->probes, ARMED_FAST, error);
+	if (subject->probes->arming != ARMED_ALL && !options->logs_compares && start < subject->next_full_view)
+		return probe_set_arm(subject->probes, ARMED_STEPS, error);
+
+	bool armed = probe_set_arm(subject->probes, ARMED_ALL, error);
+	subject->next_full_view = MAX(subject->next_full_view, start + (clock_now() - start) / RECALLING_SHARE);
+	return armed;
+}
+
 static bool run_input(Executor *executor, Input input, const RunOptions *options, RunOutcome *outcome, GError **error)
 {
 	/* Seconds that a command gets on top, for the probes in a loop that is not yet known to be hot. */
@@ -68,9 +109,7 @@ static bool run_input(Executor *executor, Input input, const RunOptions *options
 	Subject *subject = subject_of(executor);
 	struct family_shared *shared = shared_of(executor);
 
-	if (!executor->instrumentation.is_full)
-		probe_set_retire(subject->probes, PROBE_OVERHEAD);
-	if (!probe_set_arm(subject->probes, executor->instrumentation.is_full ? ARMED_ALL : ARMED_FAST, error))
+	if (!arm(executor, options, error))
 		return false;
 	shared->logs_compares = options->logs_compares;
 	shared->execution.signal = options->ends_lost_runs && subject->may_end_runs ? SIGKILL : 0;
@@ -79,7 +118,10 @@ static bool run_input(Executor *executor, Input input, const RunOptions *options
 	double started = clock_now();
 	bool ran = subject->service ? service_run(subject->service, input, options->timeout, outcome, error)
 				    : run_command(subject, input, options->timeout + probe_time, outcome, error);
-	subject->run_time += clock_now() - started;
+	double took = clock_now() - started;
+	subject->run_time += took;
+	if (!executor->instrumentation.is_full)
+		retire_probes(subject, took);
 	shared->execution.signal = 0;
 	return ran;
 }

@@ -1,8 +1,6 @@
 /* Which instructions are probed, and what their hits say. */
 #include "probes.h"
 
-#include "fuzzer/exec/clock.h"
-
 G_STATIC_ASSERT(REGISTER_NONE == FAMILY_REGISTERS);
 
 /* Nodes that a path is followed along, from a probe, where it has no choice. */
@@ -24,7 +22,6 @@ ProbeSet *probe_set_new(const Graph *graph, const GPtrArray *targets, bool follo
 		.is_site = g_new0(bool, graph->node_count),
 		.is_near = g_new0(bool, graph->function_count),
 		.block_links = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
-		.window_start = clock_now(),
 	};
 	for (unsigned i = 0; i < targets->len; i++) {
 		const GArray *sites = target_sites(targets->pdata[i]);

@@ -21,6 +21,7 @@ typedef struct {
 typedef enum {
 	ARMED_NONE,
 	ARMED_FAST,
+	ARMED_STEPS, /* and the retired probes of the tracked steps */
 	ARMED_ALL,
 } Arming;
 
@@ -36,7 +37,6 @@ typedef struct {
 	uint32_t retired_link, last_link;
 	Arming arming;
 	bool has_changed;
-	double window_start; /* of the hits that the kernel has counted */
 } ProbeSet;
 
 /* Loads the kernel programs, and attaches no probe yet. */
@@ -61,8 +61,11 @@ void probe_set_track(ProbeSet *set, const Tracking *tracking, bool with_dead_end
 /* Brings the kernel up to date. Cheap if nothing has changed. */
 bool probe_set_arm(ProbeSet *set, Arming arming, GError **error);
 
-/* Now and then retires probes, until the rest add at most `overhead` to the program's own time. Cheap to call. */
-void probe_set_retire(ProbeSet *set, double overhead);
+/*
+ * Retires probes until the rest would add at most `overhead` to the program's own time, given the hits since the last
+ * call and the seconds that the program has run for since then.
+ */
+void probe_set_retire(ProbeSet *set, double elapsed, double overhead);
 
 /* Adds the last run's hits to cleared counters, laid out as probe_set_count() was told. */
 void probe_set_read_counters(ProbeSet *set, Feedback *feedback);

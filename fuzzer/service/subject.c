@@ -22,6 +22,7 @@ Subject *subject_new(const Launch *launch, const Aim *aim, GError **error)
 
 	Subject *subject = g_new0(Subject, 1);
 	subject->probes = probes;
+	subject->recent_times = g_array_new(FALSE, FALSE, sizeof(double));
 	subject->may_end_runs = !is_service || *config->service.start || config->service.kills_workers;
 	if (is_service ? (subject->service = service_new(launch, probes->family, error)) != NULL
 		       : start_command(subject, launch, error))
@@ -35,5 +36,6 @@ void subject_free(Subject *subject)
 	g_clear_pointer(&subject->service, service_free);
 	g_clear_pointer(&subject->command, executor_free);
 	probe_set_free(subject->probes);
+	g_array_unref(subject->recent_times);
 	g_free(subject);
 }

@@ -26,7 +26,7 @@ serve() {
 	nsenter --net --target "$NETWORK" "$@" >>service.log 2>&1 3>&- &
 	PID=$!
 	disown
-	for _ in {1..500}; do
+	for _ in {1..200}; do
 		inside ss -Hlnptux 2>/dev/null | grep -q "pid=$PID," && return
 		sleep 0.01
 	done
