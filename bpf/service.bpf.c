@@ -43,8 +43,7 @@ static void count(struct family_probe *probe, __u32 index, const struct pt_regs 
 		probe->ways[0] = probe->ways[1] = probe->logged = 0;
 		shared.touched[__sync_fetch_and_add(&shared.touched_count, 1) % FAMILY_TOUCHED] = index;
 	}
-	if (probe->ways[way] < 255)
-		probe->ways[way]++;
+	probe->ways[way]++;
 }
 
 static void log_compare(struct family_probe *probe, const struct pt_regs *registers)

@@ -12,6 +12,9 @@
 /* Hits that any probe may have between two retirements. */
 #define FREE_HITS 2
 
+/* Seconds. A probe that has taken this much of one run would slow down observed runs too much as well. */
+#define BANNING_COST 2e-3
+
 /* The least share of the time that is taken to be the program's own, as the costs above are estimates. */
 #define LEAST_OWN_SHARE 0.1
 
@@ -24,7 +27,7 @@ static bool is_live(const Spot *spot)
 
 static bool is_resting(const Spot *spot)
 {
-	return (spot->is_counted || spot->is_tracked) && spot->is_retired;
+	return ((spot->is_counted && !spot->is_banned) || spot->is_tracked) && spot->is_retired;
 }
 
 static bool is_resting_step(const Spot *spot)
@@ -135,6 +138,24 @@ static double worth(const ProbeSet *set, const Spot *spot)
 	return (spot->ways_seen == 3 ? 1 : one_way) * (set->is_near[set->graph->nodes[spot->node].function] ? near : 1);
 }
 
+static double cost_of(const Spot *spot, uint32_t hits)
+{
+	return hits * (spot->place->emulated ? EMULATED_COST : STEPPED_COST);
+}
+
+void probe_set_ban_hot(ProbeSet *set)
+{
+	const struct family_shared *shared = family_shared(set->family);
+
+	for (uint32_t i = 0; i < MIN(shared->touched_count, FAMILY_TOUCHED); i++) {
+		Spot *spot = &g_array_index(set->spots, Spot, shared->touched[i]);
+		const uint32_t *ways = probe_set_entry(set, spot)->ways;
+
+		if (!spot->is_banned && cost_of(spot, ways[0] + ways[1]) > BANNING_COST)
+			spot->is_banned = spot->is_retired = set->has_changed = true;
+	}
+}
+
 void probe_set_retire(ProbeSet *set, double elapsed, double overhead)
 {
 	double total = 0;
@@ -142,7 +163,7 @@ void probe_set_retire(ProbeSet *set, double elapsed, double overhead)
 	for (unsigned i = 0; i < set->spots->len; i++) {
 		Spot *spot = &g_array_index(set->spots, Spot, i);
 		uint32_t hits = __atomic_exchange_n(&probe_set_entry(set, spot)->hits, 0, __ATOMIC_RELAXED);
-		double cost = hits * (spot->place->emulated ? EMULATED_COST : STEPPED_COST);
+		double cost = cost_of(spot, hits);
 
 		if (hits <= FREE_HITS || !is_live(spot))
 			continue;

@@ -120,6 +120,7 @@ static bool run_input(Executor *executor, Input input, const RunOptions *options
 				    : run_command(subject, input, options->timeout + probe_time, outcome, error);
 	double took = clock_now() - started;
 	subject->run_time += took;
+	probe_set_ban_hot(subject->probes);
 	if (!executor->instrumentation.is_full)
 		retire_probes(subject, took);
 	shared->execution.signal = 0;

@@ -154,15 +154,15 @@ void probe_set_read_counters(ProbeSet *set, Feedback *feedback)
 {
 	for (uint32_t i = 0; i < touched_count(set); i++) {
 		Spot *spot = touched_spot(set, i);
-		const uint8_t *ways = probe_set_entry(set, spot)->ways;
+		const uint32_t *ways = probe_set_entry(set, spot)->ways;
 
 		spot->ways_seen |= (ways[0] != 0) | (ways[1] != 0) << 1;
 		if (spot->site_counter)
-			feedback->counters[spot->site_counter - 1] = MAX(ways[0], ways[1]);
+			feedback->counters[spot->site_counter - 1] = MIN(ways[0] + ways[1], UINT8_MAX);
 		if (spot->edge_counter)
-			feedback->counters[spot->edge_counter - 1] = ways[0];
+			feedback->counters[spot->edge_counter - 1] = MIN(ways[0], UINT8_MAX);
 		if (spot->edge_counter && ways[1])
-			feedback->counters[spot->edge_counter] = ways[1];
+			feedback->counters[spot->edge_counter] = MIN(ways[1], UINT8_MAX);
 	}
 }
 
@@ -198,7 +198,7 @@ void probe_set_read_path(const ProbeSet *set, const uint32_t *counter_of, uint8_
 
 	for (uint32_t i = 0; i < touched_count(set); i++) {
 		const Spot *spot = touched_spot(set, i);
-		const uint8_t *ways = probe_set_entry(set, spot)->ways;
+		const uint32_t *ways = probe_set_entry(set, spot)->ways;
 
 		mark_straight(&marks, spot->node, false);
 		if (spot->place->kind == PROBE_BRANCH && ways[0])

@@ -15,6 +15,7 @@ typedef struct {
 	uint32_t site_counter, edge_counter; /* 1 + the fast runs' counter, or 0; a taken branch has the next */
 	bool is_counted, is_tracked;
 	bool is_retired, is_attached;
+	bool is_banned; /* retired, and too hot even for an observed run */
 	uint8_t ways_seen; /* a bit for each */
 } Spot;
 
@@ -66,6 +67,9 @@ bool probe_set_arm(ProbeSet *set, Arming arming, GError **error);
  * call and the seconds that the program has run for since then.
  */
 void probe_set_retire(ProbeSet *set, double elapsed, double overhead);
+
+/* Retires for good the probes in a loop that took much of the last run. */
+void probe_set_ban_hot(ProbeSet *set);
 
 /* Adds the last run's hits to cleared counters, laid out as probe_set_count() was told. */
 void probe_set_read_counters(ProbeSet *set, Feedback *feedback);

@@ -88,7 +88,7 @@ serve_redis() {
 }
 
 sets_a_second() {
-	inside "$DAEMONS/usr/bin/redis-benchmark" -h 127.0.0.1 -t set -n 60000 --csv | awk -F'"' 'END { print $4 }'
+	inside "$DAEMONS/usr/bin/redis-benchmark" -h 127.0.0.1 -t set -n 60000 --csv 2>/dev/null | awk -F'"' 'END { print $4 }'
 }
 
 @test "vsftpd, which forks: a login is reached from HELP" {
@@ -103,7 +103,7 @@ sets_a_second() {
 }
 
 @test "tftpd-hpa, over UDP: the access check is reached from hello" {
-	serve "$DAEMONS/usr/sbin/in.tftpd" --foreground --address 127.0.0.1:69 --user nobody --secure "$PWD/empty"
+	serve "$DAEMONS/usr/sbin/in.tftpd" --foreground --ipv4 --address :69 --user nobody --secure "$PWD/empty"
 	echo hello >seeds/hello
 	aim 'validate_access tftp main' 'address = udp://127.0.0.1:69'
 	reach tftpd-hpa
