@@ -48,8 +48,8 @@ struct family_probe {
 	struct family_operand operands[3];
 
 	/* Set by the kernel. */
-	__u32 hits;   /* since ebfuzz last cleared them, whoever's request it was */
-	__u32 run;    /* that the rest is about */
+	__u32 hits;    /* since ebfuzz last cleared them, whoever's request it was */
+	__u32 run;     /* that the rest is about */
 	__u32 ways[2]; /* not taken, taken */
 	__u8 logged;
 };

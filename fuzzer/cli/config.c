@@ -245,11 +245,6 @@ static bool check_program(const Config *config, const char *path, GError **error
 	if (!ways && !config->program.command[0])
 		return fail(error, "%s has no command; under [program], add a line such as 'command = ./parser @@'",
 			    path);
-	if (ways && !config->service.start[0] && config->campaign.jobs > 1)
-		return fail(error,
-			    "%s has several jobs for one process; use jobs = 1, or [service] start, which gives each "
-			    "job a service of its own",
-			    path);
 	if ((ways || config->program.uses_probes) && config->campaign.executor == EXECUTOR_REWIND)
 		return fail(error,
 			    "%s has executor = rewind, which needs a program built with ebfuzz-cc; remove the key",

@@ -100,8 +100,7 @@ bool probe_set_arm(ProbeSet *set, Arming arming, GError **error)
 	for (unsigned block = 0; block < set->block_links->len; block++)
 		if (!arm_block(set, block, arming != ARMED_NONE, error))
 			return false;
-	if (!replace_link(set, &set->retired_link, (Span){ 0, set->spots->len },
-			  recalled[arming], error))
+	if (!replace_link(set, &set->retired_link, (Span){ 0, set->spots->len }, recalled[arming], error))
 		return false;
 	if (arming == ARMED_NONE)
 		uprobes_wait(family_uprobes(set->family));

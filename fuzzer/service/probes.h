@@ -15,7 +15,7 @@ typedef struct {
 	uint32_t site_counter, edge_counter; /* 1 + the fast runs' counter, or 0; a taken branch has the next */
 	bool is_counted, is_tracked;
 	bool is_retired, is_attached;
-	bool is_banned; /* retired, and too hot even for an observed run */
+	bool is_banned;	   /* retired, and too hot even for an observed run */
 	uint8_t ways_seen; /* a bit for each */
 } Spot;
 

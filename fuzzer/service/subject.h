@@ -11,10 +11,10 @@ struct Subject {
 	Service *service;
 	Executor *command;
 	bool has_fast_counters;
-	bool may_end_runs; /* at a dead end */
-	GArray *recent_times; /* of the fast runs since probes were last retired */
+	bool may_end_runs;		   /* at a dead end */
+	GArray *recent_times;		   /* of the fast runs since probes were last retired */
 	double retired_at, next_full_view; /* by clock_now() */
-	double run_time;   /* seconds in all runs so far, by the clock */
+	double run_time;		   /* seconds in all runs so far, by the clock */
 };
 
 Subject *subject_new(const Launch *launch, const Aim *aim, GError **error);

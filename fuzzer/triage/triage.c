@@ -51,7 +51,6 @@ Triage *triage_new(const Launch *launch, const GPtrArray *targets, Runner *runne
 			    g_hash_table_new_full(NULL, NULL, NULL, g_free),
 			    started,
 			    0 };
-	memset(triage->wanted, true, targets->len);
 	return triage;
 }
 
@@ -103,7 +102,6 @@ static bool record_matches(Triage *triage, Input input, const Verification *veri
 		if (!verdict_is_triggered(result->verdict))
 			result->seconds = clock_now() - triage->started;
 		result->verdict = verdict;
-		triage->wanted[i] = verdict != VERDICT_REPRODUCED;
 		if (!save_reproducer(triage, result, input, verification, error))
 			return false;
 	}
@@ -218,6 +216,13 @@ static GBytes *find_cause(Triage *triage, const Find *crash, Signature signature
 	return minimise_connections(input_of(crash->transcript), crashes_alike, &goal, clock_now() + SIFTING_TIME);
 }
 
+/* A verdict may also come from another job, or from an earlier campaign. */
+static void update_wanted(Triage *triage)
+{
+	for (size_t i = 0; i < triage->result->target_count; i++)
+		triage->wanted[i] = triage->result->targets[i].verdict != VERDICT_REPRODUCED;
+}
+
 static bool examine(Triage *triage, Known *known, const Find *crash, Signature signature, GError **error)
 {
 	g_autoptr(GBytes) cause = find_cause(triage, crash, signature);
@@ -241,6 +246,7 @@ static bool examine(Triage *triage, Known *known, const Find *crash, Signature s
 	const GPtrArray *reports = verification->reports->len ? verification->reports : as_fuzzed;
 	bool recorded = verification->matched ? record_triggered(triage, input, signature, verification, error)
 					      : record_other(triage, known, input, reports, verification->near, error);
+	update_wanted(triage);
 	/* With no report to go by, one signature stands for every crash. */
 	known->is_settled = as_fuzzed->len && !verifier_suspects(triage->verifier, as_fuzzed, triage->wanted);
 	return recorded;
@@ -252,6 +258,7 @@ bool triage_crash(Triage *triage, const Find *crash, GError **error)
 	Known *known = g_hash_table_lookup(triage->known, GSIZE_TO_POINTER(signature.hash));
 	double start = clock_now();
 
+	update_wanted(triage);
 	if (!known) {
 		known = g_new0(Known, 1);
 		g_hash_table_insert(triage->known, GSIZE_TO_POINTER(signature.hash), known);
