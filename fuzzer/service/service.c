@@ -31,7 +31,7 @@ Service *service_new(const Launch *launch, Family *family, GError **error)
 	Service *service = g_new(Service, 1);
 
 	*service = (Service){
-		.daemon = { launch, family },
+		.daemon = { .launch = launch, .family = family },
 		.config = launch->config,
 		.shared = family_shared(family),
 		.transcript = transcript_new(),

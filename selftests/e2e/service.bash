@@ -1,5 +1,5 @@
 # For tests of services. Each test gets a network namespace, held by a process that sleeps in it.
-SERVICE=$PROGRAMS/service
+export SERVICE=$PROGRAMS/service
 
 open_network() {
 	unshare --net sh -c 'ip link set lo up && touch network && exec sleep 600' 3>&- &

@@ -108,11 +108,11 @@ stop_watching() {
 
 @test "a crash that needs an earlier connection is saved with that one alone" {
 	printf 'ARM!' >seeds/a && printf 'other' >seeds/b && printf 'FIRE' >seeds/longest-of-all-comes-last
-	printf '%32s' >>seeds/longest-of-all-comes-last
+	printf '%32s' '' >>seeds/longest-of-all-comes-last
 	configure fire 'start = ./server loop tcp 7000' 'address = tcp://127.0.0.1:7000'
 	run -0 inside ebfuzz run config.ini
 	[ "$(verdict)" = reproduced ]
-	[[ $(cat out/"$(jq -r '.targets[0].input' out/result.json)") =~ ^ARM!$'\n'---\ ebfuzz:\ next\ connection\ ---$'\n'FIRE\ *$ ]]
+	[ "$(tr '\n' '|' <out/"$(jq -r '.targets[0].input' out/result.json)" | tr -d ' ')" = 'ARM!|---ebfuzz:nextconnection---|FIRE' ]
 }
 
 @test "an address that is another process's, or not this machine's, is refused" {

@@ -125,7 +125,7 @@ sets_a_second() {
 	before=$(jq -c '[.executions, .seconds]' out/result.json)
 	sleep 6
 	after=$(jq -c '[.executions, .seconds]' out/result.json)
-	fuzzed=$(jq -n "($after[0] - $before[0]) / ($after[1] - $before[1]) | floor")
+	fuzzed=$(jq -n "[$before, $after] | (.[1][0] - .[0][0]) / (.[1][1] - .[0][1]) | floor")
 	kill -STOP "$EBFUZZ"
 	probed=$(inside "$BIN/client" 6379 out/default/queue/*)
 	kill -CONT "$EBFUZZ"
