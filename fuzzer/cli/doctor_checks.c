@@ -185,7 +185,7 @@ const Check doctor_checks[] = {
 	{ "bpf", loads_bpf, false, "mend the lacks above; until then the tracker runs in the program's process" },
 	{ "perf", has_perf, false,
 	  "use sudo, or lower the sysctl kernel.perf_event_paranoid; until then commands are forked, not rewound" },
-	{ "namespaces", has_namespaces, false,
+	{ "namespaces", has_namespaces, true,
 	  "use sudo, or allow user namespaces: the sysctls user.max_user_namespaces and "
 	  "kernel.apparmor_restrict_unprivileged_userns, or the container's seccomp profile" },
 	{ "compiler", has_compiler, true,
