@@ -68,7 +68,7 @@ int on_probe(struct pt_regs *registers)
 	if (!probe || probe->link != cookie >> 32)
 		return 0;
 
-	/* A probe fires in every process that maps the file; only the family may be counted or signalled. */
+	/* A probe fires in every process that maps the file; only the family may be counted. */
 	struct thread *thread = current_thread();
 	if (!thread)
 		return 0;

@@ -176,6 +176,22 @@ GArray *family_members(const Family *family)
 	return members;
 }
 
+void family_end_workers(const Family *family)
+{
+	g_autoptr(GArray) members = family_members(family);
+
+	for (unsigned i = 0; i < members->len; i++) {
+		int process = pidfd_open(g_array_index(members, pid_t, i), 0);
+		uint32_t unused;
+
+		if (process < 0)
+			continue;
+		if (bpf_map_lookup_elem(bpf_map__fd(family->skeleton->maps.workers), &process, &unused) == 0)
+			pidfd_send_signal(process, SIGKILL, NULL, 0);
+		close(process);
+	}
+}
+
 int family_bell(const Family *family)
 {
 	return bpf_map__fd(family->skeleton->maps.bell);
@@ -191,7 +207,7 @@ void family_begin_run(Family *family)
 	struct family_shared *shared = family_shared(family);
 	uint32_t run = ++family->runs ?: ++family->runs;
 
-	shared->execution = (struct tracker_execution){ .run = run, .signal = shared->execution.signal };
+	shared->execution = (struct tracker_execution){ .run = run };
 	shared->request = (struct family_request){ 0 };
 	shared->busy[run % FAMILY_RECENT_RUNS] = 0;
 	shared->touched_count = shared->compare_count = 0;

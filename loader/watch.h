@@ -26,6 +26,9 @@ bool family_enrol(Family *family, pid_t pid, GError **error);
 /* The pid_t of each member, parents before their children. */
 GArray *family_members(const Family *family);
 
+/* Kills each process that was forked for one of ebfuzz's connections, and has served no other. */
+void family_end_workers(const Family *family);
+
 /* Readable when a request may be done or a fault has come, until it is silenced. */
 int family_bell(const Family *family);
 void family_silence(Family *family);

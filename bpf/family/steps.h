@@ -75,31 +75,12 @@ static void enter(const struct hit *hit, struct tracker_event event)
 		__sync_fetch_and_add(&shared.entered[state][step], 1);
 }
 
-/* Only a process that this very run has forked is ever signalled, and of a service only a worker. */
-static void meet_dead_end(const struct hit *hit, struct tracker_event event, __u32 number)
-{
-	struct thread *thread = hit->thread;
-	struct tracker_stack *stack = &thread->stacks[event.state % TRACKER_STATES];
-
-	if (!is_serving(thread) || thread->born != shared.run || !(thread->is_worker || shared.serves_all))
-		return;
-	if (!tracker_apply(&shared.tracker.plan, &shared.execution, stack, event, (struct tracker_frame){ 0, 0 }))
-		return;
-	if (!shared.execution.ended_by)
-		shared.execution.ended_by = number + 1;
-	if (shared.execution.signal)
-		bpf_send_signal(SIGKILL);
-}
-
 static long apply_event(__u32 index, struct hit *hit)
 {
-	__u32 number = (hit->probe->first_event + index) % TRACKER_EVENTS;
-	struct tracker_event event = shared.tracker.events[number];
+	struct tracker_event event = shared.tracker.events[(hit->probe->first_event + index) % TRACKER_EVENTS];
 
 	if (event.kind == TRACKER_ENTER)
 		enter(hit, event);
-	else if (event.kind == TRACKER_DEAD_END)
-		meet_dead_end(hit, event, number);
 	return 0;
 }
 

@@ -4,7 +4,6 @@
 struct thread {
 	__u32 serving;	   /* the run whose request it last took up */
 	__u32 busy;	   /* the run in whose count of busy threads it stands, or 0 */
-	__u32 born;	   /* the run that forked it, or 0 */
 	bool is_handed;	   /* another thread woke it for the request, and it has not read the connection itself */
 	bool has_accepted; /* it has taken the connection, and read nothing from it yet */
 	bool is_worker;	   /* a process that was forked for the connection, and has served no other */
@@ -27,6 +26,14 @@ struct {
 	__type(key, int);
 	__type(value, struct thread);
 } threads SEC(".maps");
+
+/* Has an entry for each process that is a worker, for ebfuzz to look up. */
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, __u32);
+} workers SEC(".maps");
 
 /* Carries no data: it wakes ebfuzz to look at `shared`. */
 struct {
@@ -96,8 +103,11 @@ static void start_serving(struct thread *thread)
 	set_busy(thread);
 }
 
+/* For the current thread. */
 static void stop_serving(struct thread *thread)
 {
+	if (thread->is_worker)
+		bpf_task_storage_delete(&workers, bpf_get_current_task_btf()->group_leader);
 	thread->serving = 0;
 	thread->has_accepted = thread->is_worker = false;
 	set_idle(thread);
@@ -109,9 +119,7 @@ static void inherit(struct thread *child, struct thread *parent, bool is_process
 	child->is_worker = parent->is_worker || (is_process && parent->has_accepted && is_serving(parent));
 	if (!is_serving(parent))
 		return;
-	shared.execution.spawned |= parent->born == shared.run;
 	shared.request.forked |= child->is_worker;
-	child->born = shared.run;
 	start_serving(child);
 }
 
@@ -138,6 +146,8 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 		inherit(thread, source, is_process);
 	else
 		shared.tracker.dropped++;
+	if (thread && thread->is_worker && is_process)
+		bpf_task_storage_get(&workers, child, 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
 	return 0;
 }
 

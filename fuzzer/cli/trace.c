@@ -73,7 +73,7 @@ static bool attach(Trace *trace, GError **error)
 	for (unsigned i = 0; i < aim->program->modules->len; i++)
 		if (!symbolizer_add_file(trace->symbolizer, aim->program->modules->pdata[i], error))
 			return false;
-	probe_set_track(trace->probes, trace->tracking, false);
+	probe_set_track(trace->probes, trace->tracking);
 	family_begin_run(trace->probes->family);
 	if (!probe_set_arm(trace->probes, ARMED_FAST, error))
 		return false;

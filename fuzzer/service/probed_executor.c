@@ -45,7 +45,7 @@ static bool start(Executor *executor, G_GNUC_UNUSED GError **error)
 	if (instrumentation->is_full) {
 		for (uint32_t i = 0; i < instrumentation->counter_count; i++)
 			executor->counter_of[instrumentation->counted[i]] = i + 1;
-		probe_set_track(subject->probes, instrumentation->tracking, subject->may_end_runs);
+		probe_set_track(subject->probes, instrumentation->tracking);
 	}
 	if (!instrumentation->is_full || !subject->has_fast_counters)
 		probe_set_count(subject->probes, instrumentation);
@@ -55,7 +55,6 @@ static bool start(Executor *executor, G_GNUC_UNUSED GError **error)
 
 static bool run_command(Subject *subject, Input input, double timeout, RunOutcome *outcome, GError **error)
 {
-	const struct tracker_execution *execution = &family_shared(subject->probes->family)->execution;
 	RunOptions options = { .mode = MODE_FORK, .timeout = timeout };
 	RunResult result = { 0 };
 
@@ -63,8 +62,7 @@ static bool run_command(Subject *subject, Input input, double timeout, RunOutcom
 
 	bool ran = executor_run_one(subject->command, input, &options, &result, error);
 	family_end_run(subject->probes->family);
-	*outcome =
-		result.outcome != RUN_CRASHED && execution->ended_by && execution->signal ? RUN_LOST : result.outcome;
+	*outcome = result.outcome;
 	return ran;
 }
 
@@ -112,7 +110,6 @@ static bool run_input(Executor *executor, Input input, const RunOptions *options
 	if (!arm(executor, options, error))
 		return false;
 	shared->logs_compares = options->logs_compares;
-	shared->execution.signal = options->ends_lost_runs && subject->may_end_runs ? SIGKILL : 0;
 	shared->touched_count = shared->compare_count = 0;
 
 	double started = clock_now();
@@ -123,7 +120,6 @@ static bool run_input(Executor *executor, Input input, const RunOptions *options
 	probe_set_ban_hot(subject->probes);
 	if (!executor->instrumentation.is_full)
 		retire_probes(subject, took);
-	shared->execution.signal = 0;
 	return ran;
 }
 
@@ -178,8 +174,7 @@ static bool run_batch(Executor *executor, const RunOptions *options, RunResult *
 		else
 			result->has_news = read_feedback(executor);
 		result->runs += !service || !service_is_gone(service);
-		result->lost_runs += result->outcome == RUN_LOST;
-	} while (executor_pending(executor) && result->outcome <= RUN_LOST && !result->has_news &&
+	} while (executor_pending(executor) && result->outcome == RUN_FINISHED && !result->has_news &&
 		 (!options->deadline || clock_now() < options->deadline));
 	if (service && result->has_news)
 		transcript_keep_last(service_transcript(service));

@@ -45,7 +45,7 @@ ProbeSet *probe_set_new(const Graph *graph, const GPtrArray *targets, bool follo
 void probe_set_free(ProbeSet *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProbeSet, probe_set_free)
 
-/* The spot where a step, a site or a dead end is seen, added if it is new. NULL if the node cannot be probed. */
+/* The spot where a step or a site is seen, added if it is new. NULL if the node cannot be probed. */
 Spot *probe_set_step(ProbeSet *set, NodeId node);
 
 static inline struct family_probe *probe_set_entry(const ProbeSet *set, const Spot *spot)
@@ -57,7 +57,7 @@ static inline struct family_probe *probe_set_entry(const ProbeSet *set, const Sp
 void probe_set_count(ProbeSet *set, const Instrumentation *instrumentation);
 
 /* Probes these steps, in place of any earlier ones. */
-void probe_set_track(ProbeSet *set, const Tracking *tracking, bool with_dead_ends);
+void probe_set_track(ProbeSet *set, const Tracking *tracking);
 
 /* Brings the kernel up to date. Cheap if nothing has changed. */
 bool probe_set_arm(ProbeSet *set, Arming arming, GError **error);

@@ -121,9 +121,11 @@ static bool fail_to_serve(const Service *service, int cause, GError **error)
 		    address);
 }
 
-/* One that ebfuzz started is started anew. Of any other, the socket is looked for again, and nothing is ended. */
+/* One that ebfuzz started is started anew. Of any other, the socket is looked for again. */
 static bool note_failure(Service *service, int cause, GError **error)
 {
+	if (service->last == EXCHANGE_HUNG && service->config->service.kills_workers)
+		family_end_workers(service->daemon.family);
 	if (++service->failures > MAX_FAILURES)
 		return fail_to_serve(service, cause, error);
 	if (service->last == EXCHANGE_REFUSED || service->daemon.sandbox)
@@ -144,12 +146,8 @@ static bool run_connection(Service *service, Input input, double timeout, RunOut
 	service->is_used = true;
 	if (take_crash(service))
 		*outcome = RUN_CRASHED;
-	else if (service->last != EXCHANGE_DONE)
-		*outcome = RUN_KILLED;
-	else if (service->shared->execution.ended_by && service->shared->execution.signal)
-		*outcome = RUN_LOST;
 	else
-		*outcome = RUN_FINISHED;
+		*outcome = service->last == EXCHANGE_DONE ? RUN_FINISHED : RUN_KILLED;
 	if (*outcome == RUN_KILLED)
 		return note_failure(service, cause, error);
 	service->failures = 0;

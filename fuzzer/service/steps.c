@@ -51,36 +51,26 @@ static void describe_states(ProbeSet *set, const Tracking *tracking)
 	}
 }
 
-/* No probe is spent on leaving a step. A dead end that depends on its callers would need one. */
-static bool is_used(struct tracker_event event, bool with_dead_ends)
-{
-	return event.kind == TRACKER_ENTER || (with_dead_ends && event.kind == TRACKER_DEAD_END && event.step == 0);
-}
-
-static void track_node(ProbeSet *set, const Tracking *tracking, NodeProbe node, bool with_dead_ends)
+/* No probe is spent on leaving a step, and machine code has no dead ends. */
+static void track_node(ProbeSet *set, const Tracking *tracking, NodeProbe node)
 {
 	struct tracker_event *events = family_shared(set->family)->tracker.events;
-	bool has_use = false;
+	bool enters = false;
 
-	/* Events keep their numbers, by which a dead end is named. */
 	for (uint32_t i = node.first_event; i < node.first_event + node.event_count; i++) {
 		events[i] = g_array_index(tracking->events, struct tracker_event, i);
-		set->is_near[set->graph->nodes[node.node].function] |= events[i].kind == TRACKER_ENTER;
-		if (is_used(events[i], with_dead_ends))
-			has_use = true;
-		else
-			events[i].kind = TRACKER_LEAVE;
+		enters |= events[i].kind == TRACKER_ENTER;
 	}
 
-	Spot *spot = has_use ? probe_set_step(set, node.node) : NULL;
+	Spot *spot = enters ? probe_set_step(set, node.node) : NULL;
 	if (!spot)
 		return;
-	spot->is_tracked = true;
+	spot->is_tracked = set->is_near[set->graph->nodes[node.node].function] = true;
 	probe_set_entry(set, spot)->first_event = node.first_event;
 	probe_set_entry(set, spot)->event_count = node.event_count;
 }
 
-void probe_set_track(ProbeSet *set, const Tracking *tracking, bool with_dead_ends)
+void probe_set_track(ProbeSet *set, const Tracking *tracking)
 {
 	for (unsigned i = 0; i < set->spots->len; i++) {
 		Spot *spot = &g_array_index(set->spots, Spot, i);
@@ -91,6 +81,6 @@ void probe_set_track(ProbeSet *set, const Tracking *tracking, bool with_dead_end
 	memset(set->is_near, 0, set->graph->function_count);
 	describe_states(set, tracking);
 	for (unsigned i = 0; i < tracking->probes->len; i++)
-		track_node(set, tracking, g_array_index(tracking->probes, NodeProbe, i), with_dead_ends);
+		track_node(set, tracking, g_array_index(tracking->probes, NodeProbe, i));
 	set->has_changed = true;
 }

@@ -23,7 +23,6 @@ Subject *subject_new(const Launch *launch, const Aim *aim, GError **error)
 	Subject *subject = g_new0(Subject, 1);
 	subject->probes = probes;
 	subject->recent_times = g_array_new(FALSE, FALSE, sizeof(double));
-	subject->may_end_runs = !is_service || *config->service.start || config->service.kills_workers;
 	if (is_service ? (subject->service = service_new(launch, probes->family, error)) != NULL
 		       : start_command(subject, launch, error))
 		return subject;

@@ -11,7 +11,6 @@ struct Subject {
 	Service *service;
 	Executor *command;
 	bool has_fast_counters;
-	bool may_end_runs;		   /* at a dead end */
 	GArray *recent_times;		   /* of the fast runs since probes were last retired */
 	double retired_at, next_full_view; /* by clock_now() */
 	double run_time;		   /* seconds in all runs so far, by the clock */

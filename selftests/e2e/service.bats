@@ -36,6 +36,11 @@ report() {
 	END
 }
 
+throwing_report() {
+	printf '#%s  0x0000555555555200 in %s () at throws.cc:%s\n' 0 reject "$(line_of '// throw' throws.cc)" \
+		1 check "$(line_of '// check' throws.cc)" 2 handle "$(line_of '// handle' throws.cc)"
+}
+
 # configure FUNCTION KEY...
 configure() {
 	report "$1" >crash.txt
@@ -98,6 +103,23 @@ stop_watching() {
 	kill -0 "$PID"
 }
 
+@test "a worker that hangs is ended only with kill = workers, and another client's never" {
+	serve "$BIN/thrower" fork tcp 7000
+	configure store "pid = $PID" 'address = tcp://127.0.0.1:7000'
+	throwing_report >crash.txt
+	echo 'spin until the end' >seeds/spin
+	ask 7000 'spin until the end\n' 2>/dev/null 3>&- &
+	until [ -n "$(<"/proc/$PID/task/$PID/children")" ]; do sleep 0.01; done
+	local others
+	others=$(<"/proc/$PID/task/$PID/children")
+	run -1 inside ebfuzz run config.ini --set campaign.seeds=seeds/spin --set campaign.time=1s \
+		--set program.timeout=1s --set service.kill=workers
+	[ "$(<"/proc/$PID/task/$PID/children")" = "$others" ]
+	run -1 inside ebfuzz run config.ini --set campaign.seeds=seeds/spin --set campaign.time=1s \
+		--set program.timeout=1s --set campaign.output=never
+	[ "$(wc -w <"/proc/$PID/task/$PID/children")" -gt 1 ]
+}
+
 @test "with no way to a fresh service, a matching crash is unverified" {
 	printf 'STORE \x02\xb0\xad\x1b' >seeds/crash
 	serve ./server loop unix socket
@@ -130,7 +152,8 @@ stop_watching() {
 @test "other clients' requests are no feedback" {
 	serve ./server loop tcp 7000
 	configure store "pid = $PID" 'address = tcp://127.0.0.1:7000'
-	ask 7000 'STORE 1234' 100000000 3>&- &
+	ask 7000 'STORE 1234' 100000000 2>/dev/null 3>&- &
+	until inside ss -Htn state established | grep -q .; do sleep 0.01; done
 	for _ in {1..200}; do echo "$RANDOM" >"seeds/$RANDOM"; done
 	run -1 inside ebfuzz replay config.ini seeds --json
 	[[ $output == *'"verdict": "not-reached"'* && $output == *'"best_state_score": 0.3'* ]]
@@ -166,8 +189,7 @@ stop_watching() {
 @test "a C++ service that throws through the traced frames is unharmed" {
 	serve "$BIN/thrower" loop tcp 7000
 	configure store "pid = $PID"
-	printf '#%s  0x0000555555555200 in %s () at throws.cc:%s\n' 0 reject "$(line_of '// throw' throws.cc)" \
-		1 check "$(line_of '// check' throws.cc)" 2 handle "$(line_of '// handle' throws.cc)" >crash.txt
+	throwing_report >crash.txt
 	watch
 	[ "$(ask 7000 T 50)" = ok ]
 	stop_watching

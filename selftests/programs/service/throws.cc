@@ -1,5 +1,5 @@
-// Throws through the frames that are traced.
-#include <cstddef>
+// Throws through the frames that are traced, and hangs on one request.
+#include <cstring>
 #include <stdexcept>
 
 static volatile int caught;
@@ -16,8 +16,10 @@ __attribute__((noipa)) static void check(const char *bytes)
 	caught = caught - 1;
 }
 
-extern "C" void handle(const char *bytes, size_t)
+extern "C" void handle(const char *bytes, size_t length)
 {
+	while (length == 19 && !memcmp(bytes, "spin until the end\n", length))
+		caught = 0;
 	try {
 		check(bytes); // handle
 	} catch (const std::exception &) {
