@@ -5,7 +5,7 @@
 G_STATIC_ASSERT(sizeof(struct family_compare) == sizeof(Compare) && FAMILY_COMPARES <= CHANNEL_MAX_COMPARES);
 
 /* What the probes may add to a fast run's time, as a share of it. */
-#define PROBE_OVERHEAD 0.25
+#define PROBE_OVERHEAD 0.1
 
 /* Seconds and runs between retirements, at least. */
 #define RETIRING_INTERVAL 0.25

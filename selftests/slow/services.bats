@@ -48,7 +48,7 @@ aim() {
 	echo 'Program received signal SIGSEGV, Segmentation fault.' >crash.txt
 	for function in $1; do echo "#$((frame++))  0x0000555555555200 in $function ()"; done >>crash.txt
 	shift
-	printf '%s\n' '[targets]' 'report = crash.txt' '[campaign]' 'seeds = seeds' 'time = 25s' 'random_seed = 1' \
+	printf '%s\n' '[targets]' 'report = crash.txt' '[campaign]' 'seeds = seeds' 'time = 60s' 'random_seed = 1' \
 		'[service]' "pid = $PID" "$@" >config.ini
 }
 
@@ -121,7 +121,7 @@ sets_a_second() {
 	await . out/result.json
 	local attach before after fuzzed probed plain detach
 	attach=$(jq .setup_seconds out/result.json)
-	sleep 12
+	sleep 35
 	before=$(jq -c '[.executions, .seconds]' out/result.json)
 	sleep 6
 	after=$(jq -c '[.executions, .seconds]' out/result.json)
