@@ -140,6 +140,25 @@ static bool judge_hang(Campaign *campaign, const Find *find, GError **error)
 	       shelve(campaign, SHELF_HANGS, find->input, NULL, error);
 }
 
+/* Deep runs are the slowest of all, and of no use once they have done their work. */
+static void stop_deepening(Campaign *campaign)
+{
+	Runner *runner = campaign->rig->runner;
+	bool is_wanted[FIRST_OPERAND_PEAK] = { false };
+
+	for (size_t i = 0; i < campaign->result->target_count; i++) {
+		const TargetResult *result = &campaign->result->targets[i];
+
+		is_wanted[depth_peak_of(i)] |= result->target->report && !verdict_is_triggered(result->verdict);
+	}
+	for (unsigned peak = FIRST_DEPTH_PEAK; peak < FIRST_OPERAND_PEAK; peak++) {
+		if (is_wanted[peak])
+			continue;
+		coverage_close_peak(runner->coverage, executor_channel(runner->executor), peak);
+		corpus_close_peak(campaign->corpus, peak);
+	}
+}
+
 static bool judge_crash(Campaign *campaign, const Find *find, GError **error)
 {
 	size_t triggered = result_count_triggered(campaign->result);
@@ -150,6 +169,7 @@ static bool judge_crash(Campaign *campaign, const Find *find, GError **error)
 		return true;
 
 	campaign->next_scheduling = 0;
+	stop_deepening(campaign);
 
 	/* For the score of the run that got there. */
 	g_autoptr(Entry) entry = g_new0(Entry, 1);

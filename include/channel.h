@@ -10,6 +10,7 @@
 
 #include "tracker.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Below 2 GiB, so that a counter is one instruction, and in a range that every sanitizer leaves to the program. */
@@ -183,6 +184,11 @@ static inline uint8_t counter_bucket(uint8_t hits)
 	if (hits < 32)
 		return 2U << (31 - __builtin_clz(hits));
 	return hits < 128 ? 64 : 128;
+}
+
+static inline unsigned depth_peak_of(size_t target)
+{
+	return FIRST_DEPTH_PEAK + target % DEPTH_PEAKS;
 }
 
 static inline bool peak_is_depth(unsigned peak)

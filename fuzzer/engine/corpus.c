@@ -5,6 +5,9 @@
 /* Bytes added to each length, so that among short inputs speed decides. */
 #define LENGTH_BIAS 32
 
+/* An input whose mutants are this many times slower than most already repeats a pattern, which deepen() multiplies. */
+#define SLOWEST_DEEP_MUTANTS 20
+
 /* The factors by which a turn moves the estimate of the lower quartile: it rests where three turns in four raise it. */
 #define QUARTILE_RISE 1.05
 #define QUARTILE_FALL (QUARTILE_RISE * QUARTILE_RISE * QUARTILE_RISE)
@@ -145,6 +148,16 @@ void corpus_set_closeness(Corpus *corpus, Entry *entry, const Progress *progress
 	}
 }
 
+void corpus_close_peak(Corpus *corpus, unsigned peak)
+{
+	for (unsigned tier = 0; tier < TIER_COUNT; tier++) {
+		Entry *holder = g_steal_pointer(&corpus->peak_holders[tier][peak]);
+
+		if (holder)
+			count_peak(holder, peak, -1);
+	}
+}
+
 void corpus_note_speed(Corpus *corpus, const Entry *entry)
 {
 	double time = entry_run_time(entry);
@@ -172,7 +185,7 @@ void corpus_rank(Corpus *corpus)
 			seed->leads |= entry->closeness[j] > 0 && entry->closeness[j] >= corpus->best_closeness[j];
 		}
 		seed->slowness = corpus_slowness(corpus, entry);
-		seed->is_deepest = entry->depth_wins;
+		seed->is_deepest = entry->depth_wins && (!entry->is_deepened || seed->slowness < SLOWEST_DEEP_MUTANTS);
 		seed->is_favoured = entry->wins;
 		seed->is_near = entry->near_wins || entry->peak_wins;
 	}

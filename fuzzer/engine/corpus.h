@@ -62,6 +62,9 @@ void corpus_set_focus(Corpus *corpus, const bool *functions);
 void corpus_estimate_closeness(Corpus *corpus, const Tracking *tracking);
 void corpus_set_closeness(Corpus *corpus, Entry *entry, const Progress *progress, unsigned count);
 
+/* Its holders lose what it earned them. */
+void corpus_close_peak(Corpus *corpus, unsigned peak);
+
 void corpus_note_speed(Corpus *corpus, const Entry *entry);
 
 /* How many times slower than most the entry's mutants are; at least 1. */

@@ -57,6 +57,12 @@ void coverage_forget_progress(Coverage *coverage, Channel *channel)
 	}
 }
 
+void coverage_close_peak(Coverage *coverage, Channel *channel, unsigned peak)
+{
+	for (unsigned tier = 0; tier < TIER_COUNT; tier++)
+		coverage->tiers[tier]->peaks[peak] = channel->seen[tier].peaks[peak] = UINT8_MAX;
+}
+
 uint8_t coverage_peak(const Coverage *coverage, unsigned peak)
 {
 	return coverage->tiers[TIER_ALL]->peaks[peak];

@@ -23,6 +23,9 @@ bool coverage_add(Coverage *coverage, const Feedback *run, uint32_t counter_coun
 /* For when other targets are tracked, or other steps of theirs. */
 void coverage_forget_progress(Coverage *coverage, Channel *channel);
 
+/* No run will count as raising this peak again. */
+void coverage_close_peak(Coverage *coverage, Channel *channel, unsigned peak);
+
 uint8_t coverage_peak(const Coverage *coverage, unsigned peak);
 
 /* Counters that have been hit, of the first `counter_count`. */

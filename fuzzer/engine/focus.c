@@ -16,8 +16,7 @@ typedef struct {
 
 static void watch(Builder *builder, HookId id, HookEntry entry)
 {
-	unsigned peak =
-		entry == ENTRY_PEAK_DEPTH ? FIRST_DEPTH_PEAK + builder->target % DEPTH_PEAKS : builder->next_peak;
+	unsigned peak = entry == ENTRY_PEAK_DEPTH ? depth_peak_of(builder->target) : builder->next_peak;
 	LiveHook hook = { id, entry, PEAK_TAG(peak, builder->graph->hooks[id].width) };
 
 	if (peak + 2 > CHANNEL_PEAKS || !g_hash_table_add(builder->watched, GUINT_TO_POINTER(id)))

@@ -21,8 +21,10 @@ static const struct {
 #define CHEAP_RUNS \
 	"print_legend=0:detect_odr_violation=0:allocator_release_to_os_interval_ms=-1:verify_asan_link_order=0"
 
-/* Megabytes. A small quarantine keeps a harness's heap in the processor's cache. */
-#define FUZZING_QUARANTINE 4
+/* A small quarantine keeps a harness's heap in the processor's cache. It is larger if a freed block may be the fault.
+ */
+#define SMALL_QUARANTINE "quarantine_size_mb=1:thread_local_quarantine_size_kb=64"
+#define LARGE_QUARANTINE "quarantine_size_mb=4"
 
 static char *with_input(const char *word, const char *path)
 {
@@ -169,9 +171,15 @@ static char **with_sanitizer_options(char **environment, const Launch *launch, c
 
 static char *fuzzing_options(const Launch *launch)
 {
+	/* A debugger shows a use after free as a SEGV or an abort. */
+	bool hunts_freed =
+		launch->hunted & ~(1U << FAULT_HEAP_OVERFLOW | 1U << FAULT_STACK_BUFFER_OVERFLOW |
+				   1U << FAULT_GLOBAL_OVERFLOW | 1U << FAULT_STACK_EXHAUSTION | 1U << FAULT_FPE);
+
 	/* LeakSanitizer ignores a block that has no stack. */
-	return g_strdup_printf(READABLE_REPORTS ":log_path=stderr:" CHEAP_RUNS ":quarantine_size_mb=%d%s%s",
-			       FUZZING_QUARANTINE, launch_hunts(launch, FAULT_LEAK) ? "" : ":malloc_context_size=0",
+	return g_strdup_printf(READABLE_REPORTS ":log_path=stderr:" CHEAP_RUNS ":%s%s%s",
+			       hunts_freed ? LARGE_QUARANTINE : SMALL_QUARANTINE,
+			       launch_hunts(launch, FAULT_LEAK) ? "" : ":malloc_context_size=0",
 			       launch_hunts(launch, FAULT_USE_AFTER_SCOPE) ? "" : ":detect_stack_use_after_return=0");
 }
 
