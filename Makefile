@@ -68,6 +68,10 @@ SOURCES := $(sort $(filter-out fuzzer/cli/main.c,$(wildcard static/instrument/pa
 	$(shell find $(SOURCE_FOLDERS) -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(B)/%.o)
 
+# V=1 shows each command.
+ifndef V
+.SILENT:
+endif
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all install uninstall deb clean help
@@ -75,6 +79,7 @@ OBJECTS := $(SOURCES:%.c=$(B)/%.o)
 all: $(B)/bin/ebfuzz ## Build ebfuzz, ebfuzz-cc and ebfuzz-c++ into build/bin
 
 $(B)/%.o: %.c
+	$(if $(V),,echo "  CC $<")
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 

@@ -73,7 +73,8 @@ static inline struct tracker_frame tracker_frame_at(__u64 pointer, __u64 saved_p
 }
 
 /* Before the snapshot, events build the `origin`. The first thread's stack starts from that in each run. */
-static inline struct tracker_stack *tracker_stack_for_run(struct tracker_stack *own, struct tracker_stack *origin, __u32 run, bool is_thread)
+static inline struct tracker_stack *tracker_stack_for_run(struct tracker_stack *own, struct tracker_stack *origin,
+							  __u32 run, bool is_thread)
 {
 	if (run == 0)
 		return origin;

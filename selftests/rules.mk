@@ -42,16 +42,16 @@ bench: all ## Compare with AFL++ and libFuzzer; ARGS=--help lists the steps
 	$(call apt_install,$(BENCH_PACKAGES))
 	@BENCH_DIR='$(BENCH_DIR)' EBFUZZ_BIN='$(B)/bin' python3 -B -m selftests.bench $(ARGS)
 
-FORMATTED = $(shell find $(wildcard include static bpf loader fuzzer) selftests/unit $(DEMO) -name '*.[ch]' -o -name '*.cpp')
-# BPF programs need other flags; the compiler and the kernel's verifier check those.
-TIDIED = $(filter-out bpf/% $(DEMO)/%,$(filter %.c,$(FORMATTED)))
+FORMATTED = $(shell find $(wildcard include static bpf loader fuzzer) selftests/unit selftests/programs $(DEMO) -name '*.[ch]' -o -name '*.cpp')
+# BPF programs need other flags; the compiler and the kernel's verifier check those. The test programs' bugs are their point.
+TIDIED = $(filter-out bpf/% selftests/programs/% $(DEMO)/%,$(filter %.c,$(FORMATTED)))
 SCRIPTS = .ci/run $(wildcard selftests/*.sh selftests/e2e/*.bash selftests/slow/*.bats docs/completion/* docs/examples/*.sbatch) $(E2E_TESTS)
 
 lint: all ## Run clang-format, clang-tidy, shellcheck, flake8 and mypy
 	@clang-format-19 --dry-run --Werror $(FORMATTED)
 	shellcheck --severity=warning $(SCRIPTS)
 	flake8 selftests
-	mypy --strict --cache-dir $(B)/mypy -p selftests.bench
+	mypy --strict --cache-dir $(B)/mypy -p selftests.bench -p selftests.property
 	@echo clang-tidy
 	@printf '%s\n' $(TIDIED) | xargs -P "$$(nproc)" -I {} \
 		clang-tidy-19 --quiet {} -- $(ALL_CFLAGS) -DEBFUZZ_CLANG='"$(CLANG)"' -fno-caret-diagnostics

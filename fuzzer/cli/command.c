@@ -14,7 +14,7 @@ void print_json(json_t *value)
 Aim *aim_to_run(const Arguments *arguments, GError **error)
 {
 	Config *config = config_load(arguments->operands[0], arguments->settings, error);
-	
+
 	if (!config || !privileges_settle(config, error)) {
 		g_clear_pointer(&config, config_free);
 		return NULL;

@@ -41,7 +41,8 @@ bool leftovers_look(Leftovers *leftovers, const Sandbox *sandbox, Channel *chann
 		g_autoptr(GPtrArray) paths = sandbox_new_files(sandbox);
 
 		for (unsigned i = 0; i < paths->len; i++)
-			if (!g_ptr_array_find_with_equal_func(leftovers->at_snapshot, paths->pdata[i], g_str_equal, NULL))
+			if (!g_ptr_array_find_with_equal_func(leftovers->at_snapshot, paths->pdata[i], g_str_equal,
+							      NULL))
 				add(channel, paths->pdata[i]);
 	}
 	return !sandbox_is_half_full(sandbox);

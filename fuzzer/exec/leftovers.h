@@ -1,4 +1,5 @@
-/* Files that runs leave in the sandbox. A program may refuse to replace its own output, so each run starts without them. */
+/* Files that runs leave in the sandbox. A program may refuse to replace its own output, so each run starts without
+ * them. */
 #pragma once
 
 #include "channel.h"

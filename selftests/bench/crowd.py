@@ -25,8 +25,9 @@ def print_crowd(cases: list[Case], seconds: int) -> None:
         out = case.home / "crowd-out"
         shutil.rmtree(out, ignore_errors=True)
         write_warnings(case)
-        result = ebfuzz_json("run", case.home / "config.ini", "--set=targets.report=", "--set=targets.findings=crowd.txt",
-                             f"--set=campaign.output={out}", f"--set=campaign.time={seconds}s")
+        result = ebfuzz_json("run", case.home / "config.ini", "--set=targets.report=",
+                             "--set=targets.findings=crowd.txt", f"--set=campaign.output={out}",
+                             f"--set=campaign.time={seconds}s")
         verdicts = [target["verdict"] for target in result["targets"]]
         cells = [f"{len(verdicts) - verdicts.count('not-built'):,}", f"{verdicts.count('reached'):,}",
                  f"{result['executions'] / result['seconds']:,.0f}",

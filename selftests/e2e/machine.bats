@@ -159,7 +159,7 @@ teardown() {
 	touch report.txt
 	echo word >tour.pid
 	run ! plan 'pidfile = tour.pid'
-	grep -q 'does not start with a process id' notes.txt
+	grep -q 'there is no process id in' notes.txt
 	echo 2000000000 >tour.pid
 	run ! plan 'pidfile = tour.pid'
 	grep -q 'there is no process 2000000000' notes.txt

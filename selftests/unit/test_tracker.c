@@ -25,8 +25,9 @@ static struct tracker_stack stacks[TRACKER_STATES];
 
 static void start_run(void)
 {
-	plan = (struct tracker_plan){ .states = { [FREE] = { 0, 0, 1 }, [USE] = { 0, 1, 3 }, [OTHER] = { 1, 0, 1 } },
-				      .must_lose = 1 };
+	plan = (struct tracker_plan){
+		.states = { [FREE] = { 0, 0, 1, 0 }, [USE] = { 0, 1, 3, 0 }, [OTHER] = { 1, 0, 1, 0 } }, .must_lose = 1
+	};
 	execution = (struct tracker_execution){ .run = 1 };
 	memset(stacks, 0, sizeof(stacks));
 }

@@ -120,7 +120,10 @@ void by_retry()
 void by_destructor()
 {
 	struct Guard {
-		~Guard() { fault(); }
+		~Guard()
+		{
+			fault();
+		}
 	};
 
 	try {
@@ -141,10 +144,16 @@ void by_pointer()
 void by_virtual_call()
 {
 	struct Step {
-		virtual void take() { std::puts("first"); }
+		virtual void take()
+		{
+			std::puts("first");
+		}
 	} first;
 	struct Faulty : Step {
-		void take() override { fault(); }
+		void take() override
+		{
+			fault();
+		}
 	} second;
 	Step *volatile steps[] = { &first, &second };
 

@@ -213,12 +213,19 @@ static const struct {
 	const char *name;
 	void (*apply)(void);
 } effects[] = {
-	EFFECT(globals), EFFECT(written_by_kernel), EFFECT(rounding), EFFECT(heap), EFFECT(map), EFFECT(unmap),
-	EFFECT(protect), EFFECT(discard), EFFECT(remap), EFFECT(library), EFFECT(open_files), EFFECT(close_files),
-	EFFECT(flag_files), EFFECT(exit_handler), EFFECT(exit_early), EFFECT(exit_at_once), EFFECT(handler),
-	EFFECT(ignore), EFFECT(block), EFFECT(pending), EFFECT(timer), EFFECT(process),
+	EFFECT(globals),    EFFECT(written_by_kernel),
+	EFFECT(rounding),   EFFECT(heap),
+	EFFECT(map),	    EFFECT(unmap),
+	EFFECT(protect),    EFFECT(discard),
+	EFFECT(remap),	    EFFECT(library),
+	EFFECT(open_files), EFFECT(close_files),
+	EFFECT(flag_files), EFFECT(exit_handler),
+	EFFECT(exit_early), EFFECT(exit_at_once),
+	EFFECT(handler),    EFFECT(ignore),
+	EFFECT(block),	    EFFECT(pending),
+	EFFECT(timer),	    EFFECT(process),
 #ifndef ALONE /* A program that forks has no dead ends. */
-	EFFECT(thread), EFFECT(child),
+	EFFECT(thread),	    EFFECT(child),
 #endif
 };
 

@@ -151,7 +151,7 @@ void uncalled(void)
 	puts("uncalled"); /* @uncalled */
 }
 
-#define ON(word) \
+#define ON(word)                                       \
 	if (strncmp(input, #word, strlen(#word)) == 0) \
 	word()
 

@@ -136,9 +136,19 @@ static const struct {
 	const char *name;
 	void (*load)(const char *path);
 } habits[] = {
-	HABIT(reads), HABIT(maps), HABIT(reads_the_end), HABIT(reopens_stdin), HABIT(resolves_the_path),
-	HABIT(overwrites_it), HABIT(removes_it), HABIT(refuses_to_replace_its_output), HABIT(starts_a_thread_first),
-	HABIT(works_in_a_child), HABIT(blocks_signals_first), HABIT(closes_descriptors_first), HABIT(silences_stderr),
+	HABIT(reads),
+	HABIT(maps),
+	HABIT(reads_the_end),
+	HABIT(reopens_stdin),
+	HABIT(resolves_the_path),
+	HABIT(overwrites_it),
+	HABIT(removes_it),
+	HABIT(refuses_to_replace_its_output),
+	HABIT(starts_a_thread_first),
+	HABIT(works_in_a_child),
+	HABIT(blocks_signals_first),
+	HABIT(closes_descriptors_first),
+	HABIT(silences_stderr),
 	HABIT(runs_a_command),
 };
 

@@ -132,9 +132,21 @@ static const struct {
 	const char *name;
 	void (*misbehave)(void);
 } ways[] = {
-	WAY(spins), WAY(sleeps), WAY(ignores_signals), WAY(stops), WAY(forks), WAY(daemonises), WAY(fills_memory),
-	WAY(fills_disk), WAY(floods), WAY(closes_descriptors), WAY(scribbles_on_descriptors),
-	WAY(scribbles_on_shared_memory), WAY(kills_its_parent), WAY(stops_its_parent), WAY(crashes_at_random),
+	WAY(spins),
+	WAY(sleeps),
+	WAY(ignores_signals),
+	WAY(stops),
+	WAY(forks),
+	WAY(daemonises),
+	WAY(fills_memory),
+	WAY(fills_disk),
+	WAY(floods),
+	WAY(closes_descriptors),
+	WAY(scribbles_on_descriptors),
+	WAY(scribbles_on_shared_memory),
+	WAY(kills_its_parent),
+	WAY(stops_its_parent),
+	WAY(crashes_at_random),
 };
 
 int main(int argc, char **argv)

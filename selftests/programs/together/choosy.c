@@ -1,4 +1,5 @@
-/* A harness that rejects each input that starts with R, though those cover code of their own on the way to the fault. */
+/* A harness that rejects each input that starts with R, though those cover code of their own on the way to the fault.
+ */
 #include <stdint.h>
 #include <string.h>
 
