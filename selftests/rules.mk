@@ -21,8 +21,9 @@ check-html: all ## Test report.html in Chromium
 check-slurm: all ## Run the job-array script on a private one-node Slurm, with a task killed and requeued
 	@EBFUZZ_BIN='$(abspath $(B)/bin)' selftests/run.sh selftests/slow/slurm.bats
 
-bench-jobs: all ## Measure the runs of two jobs against one; takes 45 s and two idle cores
-	@$(AS_ROOT) env EBFUZZ_BIN='$(abspath $(B)/bin)' selftests/scaling.sh
+bench-jobs: all ## Measure the runs of two jobs against one; takes a minute and two idle cores
+	@BENCH_DIR='$(BENCH_DIR)' EBFUZZ_BIN='$(B)/bin' python3 -B -m selftests.bench build --cases giflib --kinds ebfuzz
+	@$(AS_ROOT) env EBFUZZ_BIN='$(abspath $(B)/bin)' selftests/scaling.sh '$(BENCH_DIR)/cases/giflib-gcb/config.ini'
 
 check-services: all ## Attach to Debian's daemons, and measure what that costs them; needs root
 	@EBFUZZ_BIN='$(abspath $(B)/bin)' bats --print-output-on-failure selftests/slow/services.bats

@@ -1,29 +1,25 @@
 #!/bin/sh
-# Measures the runs of two jobs against those of one, on the demo. It needs root and two idle cores.
+# Usage: scaling.sh CONFIG. Measures the runs of two jobs against those of one, in turn. It needs root and two idle cores.
 set -eu
 
-top=$(cd "$(dirname "$0")/.." && pwd)
-bin=${EBFUZZ_BIN:-$top/build/bin}
-time=${1:-20s}
+bin=${EBFUZZ_BIN:-$(dirname "$0")/../build/bin}
+config=$1
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-
-cp "$top"/docs/examples/demo/* "$work"
-chmod 755 "$work"
 [ -z "${SUDO_UID:-}" ] || chown "$SUDO_UID" "$work"
-cd "$work"
-"$bin/ebfuzz-cc" -O1 -fsanitize=address sprite.c -o sprite
 
+# runs JOBS SEED
 runs() {
-	"$bin/ebfuzz" run config.ini --set "campaign.jobs=$1" --set "campaign.output=out$1" --set "campaign.time=$time" \
-		--set campaign.keep_going=on --set campaign.random_seed=1 >log 2>&1 || [ $? = 1 ] || {
-		cat log >&2
+	"$bin/ebfuzz" run "$config" --set "campaign.jobs=$1" --set "campaign.output=$work/$1-$2" --set campaign.time=8s \
+		--set campaign.keep_going=on --set "campaign.random_seed=$2" >"$work/log" 2>&1 || [ $? = 1 ] || {
+		cat "$work/log" >&2
 		exit 2
 	}
-	jq .executions "out$1/result.json"
+	jq .executions "$work/$1-$2/result.json"
 }
 
-one=$(runs 1)
-two=$(runs 2)
-awk -v one="$one" -v two="$two" -v time="$time" \
-	'BEGIN { printf "In %s: one job %d runs, two jobs %d runs, %.2f times as many\n", time, one, two, two / one }'
+for seed in 1 2 3; do
+	one=$(runs 1 "$seed")
+	two=$(runs 2 "$seed")
+	awk -v one="$one" -v two="$two" 'BEGIN { printf "one job %d runs, two jobs %d, %.2f times as many\n", one, two, two / one }'
+done

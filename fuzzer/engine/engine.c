@@ -3,11 +3,16 @@
 #include "fuzzer/exec/clock.h"
 #include "mutate.h"
 
-/* The most of the time that trimming, solving and mapping may take together, next to havoc. */
-#define ANALYSIS_SHARE 0.35
+/* What trimming, solving and mapping may take together. The first entries' comparisons are the way in. */
+typedef struct {
+	double advance; /* seconds, before any havoc */
+	double share;	/* of the time after that */
+} AnalysisBudget;
 
-/* Seconds of analysis that are allowed before any havoc: the first entries' comparisons are the way in. */
-#define ANALYSIS_ADVANCE 0.5
+static const AnalysisBudget usual_budget = { 0.5, 0.35 };
+
+/* With coverage from uprobes, solving calls back every retired probe, and the program pays for that afterwards too. */
+static const AnalysisBudget probed_budget = { 4, 0.08 };
 
 /* Seconds for one stage on one entry. */
 #define TRIM_TIME 0.01
@@ -33,10 +38,11 @@ static void analyse(Engine *engine, Entry *entry)
 {
 	double start = clock_now();
 	bool is_near = entry->near_wins || entry->peak_wins;
+	AnalysisBudget budget = engine->rig->aim->config->program.uses_probes ? probed_budget : usual_budget;
 
 	engine->runner->batch_time = SOLVE_TIME;
 	if (corpus_slowness(engine->corpus, entry) > SLOWEST_ANALYSED ||
-	    engine->analysis_time > ANALYSIS_ADVANCE + engine->havoc_time * ANALYSIS_SHARE / (1 - ANALYSIS_SHARE))
+	    engine->analysis_time > budget.advance + engine->havoc_time * budget.share / (1 - budget.share))
 		return;
 	/* What a seed holds beyond its path is still material for its mutants. */
 	if (!entry->is_trimmed && entry->wins && entry->is_mutant) {

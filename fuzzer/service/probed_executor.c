@@ -12,7 +12,7 @@ G_STATIC_ASSERT(sizeof(struct family_compare) == sizeof(Compare) && FAMILY_COMPA
 #define RETIRING_RUNS 32
 
 /* The share of the time that attaching all retired probes may take, where it is only to see a path. */
-#define RECALLING_SHARE 0.03
+#define RECALLING_SHARE 0.015
 
 static Subject *subject_of(const Executor *executor)
 {
