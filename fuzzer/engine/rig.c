@@ -66,7 +66,7 @@ uint64_t rig_probe_hits(const Rig *rig)
 
 static bool wants_warm_allocator(const Rig *rig)
 {
-	return rig->may_rewind && !(rig->run_time && rig->runner->options.mode == MODE_FORK);
+	return rig->may_rewind && (!rig->run_time || rig->runner->options.mode == MODE_REWIND);
 }
 
 static bool start_fast_copy(Rig *rig, GError **error)
