@@ -10,7 +10,9 @@
 #define SHORTEST_CALIBRATION_GAP 2.0
 #define LONGEST_CALIBRATION_GAP 60.0
 
+/* Calibration runs its samples several times over, so a slow program gets only as many as take these seconds. */
 #define FEWEST_SAMPLES 8
+#define SAMPLES_TIME 0.05
 
 /* The most of the time that following the schedule may take. With thousands of targets this lengthens short intervals.
  */
@@ -122,6 +124,8 @@ static bool calibrate(Campaign *campaign, GError **error)
 	Input samples[RUNNER_SAMPLES];
 	double now = campaign_time(campaign);
 
+	if (inputs->len * campaign->rig->run_time > SAMPLES_TIME)
+		g_ptr_array_set_size(inputs, 1 + (int)(SAMPLES_TIME / campaign->rig->run_time));
 	for (unsigned i = 0; i < inputs->len; i++)
 		samples[i] = input_of(inputs->pdata[i]);
 	campaign->next_calibration =

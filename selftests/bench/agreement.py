@@ -1,10 +1,13 @@
 """Replays real corpora in two ways that must give the same answers."""
 
+import subprocess
 from pathlib import Path
 
-from .catalog import BenchError, Case
+from .catalog import WORK, BenchError, Case
 from .fuzzers import ebfuzz_json
 from .trials import RESULTS, Record
+
+STILL_CLOCK = WORK / "still_clock.so"
 
 
 def corpus_of(case: Case) -> Path:
@@ -17,7 +20,8 @@ def corpus_of(case: Case) -> Path:
 def replay(case: Case, setting: str) -> list[Record]:
     """Every run goes to its end, so that all of its path is compared."""
     runs: list[Record] = ebfuzz_json("replay", case.home / "config.ini", corpus_of(case), f"--set={setting}",
-                                     "--set=techniques.early_termination=off")["runs"]
+                                     "--set=techniques.early_termination=off",
+                                     f"--set=program.env=LD_PRELOAD={STILL_CLOCK}")["runs"]
     return runs
 
 
@@ -26,6 +30,7 @@ def differences(ones: list[Record], others: list[Record], *keys: str) -> int:
 
 
 def print_agreement(cases: list[Case]) -> None:
+    subprocess.run(["cc", "-shared", "-fPIC", Path(__file__).with_name("still_clock.c"), "-o", STILL_CLOCK], check=True)
     print("| Case | Inputs | Rewound | Differ from a fork in coverage or outcome | Differ between trackers in score |")
     print("|---" * 5 + "|")
     for case in cases:
