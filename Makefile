@@ -130,6 +130,6 @@ clean: ## Remove build/
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | sort | expand -t 14
 
-include $(wildcard static/instrument/rules.mk static/instrument/runtime/rules.mk bpf/rules.mk selftests/rules.mk)
+include $(wildcard static/instrument/rules.mk static/instrument/runtime/rules.mk bpf/rules.mk selftests/rules.mk selftests/*/rules.mk)
 -include $(shell find $(B) \( -path $(B)/bench -o -path $(B)/deb \) -prune -o -name '*.d' -print 2>/dev/null)
 endif
