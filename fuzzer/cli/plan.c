@@ -1,16 +1,12 @@
 /* ebfuzz plan: what ebfuzz made of the targets, before anything runs. */
 #include "command.h"
+#include "fuzzer/output/json_text.h"
 #include "plan_json.h"
 
 #include <stdio.h>
 
 /* Lines of dead ends shown for each target. --json has them all. */
 #define MAX_DEAD_ENDS_SHOWN 20
-
-static const char *text_at(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key));
-}
 
 static int number_at(const json_t *object, const char *key)
 {
@@ -29,25 +25,25 @@ static void add_place(GString *text, const char *function, const char *file, int
 
 static void add_place_of(GString *text, const json_t *place)
 {
-	add_place(text, text_at(place, "function"), text_at(place, "file"), number_at(place, "line"));
+	add_place(text, member_text(place, "function"), member_text(place, "file"), number_at(place, "line"));
 }
 
 static void add_frame(GString *text, const json_t *frame)
 {
 	const json_t *lines = json_object_get(frame, "lines"), *reported = json_object_get(frame, "reported");
 
-	g_string_append_printf(text, "    %-11s", text_at(frame, "resolution"));
-	if (text_at(frame, "function"))
-		add_place(text, text_at(frame, "function"), text_at(frame, "file"),
+	g_string_append_printf(text, "    %-11s", member_text(frame, "resolution"));
+	if (member_text(frame, "function"))
+		add_place(text, member_text(frame, "function"), member_text(frame, "file"),
 			  json_array_size(lines) == 1 ? json_integer_value(json_array_get(lines, 0)) : 0);
 	else
 		add_place_of(text, reported);
-	if (g_str_equal(text_at(frame, "resolution"), "moved")) {
+	if (g_str_equal(member_text(frame, "resolution"), "moved")) {
 		g_string_append(text, ", reported as ");
 		add_place_of(text, reported);
 	}
-	if (text_at(frame, "reason"))
-		g_string_append_printf(text, "\n%15s%s", "", text_at(frame, "reason"));
+	if (member_text(frame, "reason"))
+		g_string_append_printf(text, "\n%15s%s", "", member_text(frame, "reason"));
 	g_string_append_c(text, '\n');
 }
 
@@ -56,7 +52,7 @@ static void add_state(GString *text, const json_t *state, bool tracked)
 	const json_t *item;
 	size_t i;
 
-	g_string_append_printf(text, "  %s\n", text_at(state, "role"));
+	g_string_append_printf(text, "  %s\n", member_text(state, "role"));
 	json_array_foreach(json_object_get(state, "frames"), i, item)
 		add_frame(text, item);
 	if (!tracked)
@@ -98,18 +94,18 @@ static void add_target(GString *text, const json_t *target)
 	const json_t *ends = json_object_get(target, "dead_ends"), *states = json_object_get(target, "states"), *item;
 	size_t i;
 
-	g_string_append_printf(text, "%s: ", text_at(target, "id"));
-	if (text_at(target, "kind"))
-		g_string_append(text, text_at(target, "kind"));
+	g_string_append_printf(text, "%s: ", member_text(target, "id"));
+	if (member_text(target, "kind"))
+		g_string_append(text, member_text(target, "kind"));
 	else
 		g_string_append_printf(text, "score %.2f", json_number_value(json_object_get(target, "score")));
 	json_array_foreach(json_object_get(target, "tools"), i, item)
 		g_string_append_printf(text, ", %s", json_string_value(item));
-	if (!g_str_equal(text_at(target, "standing"), "reachable"))
-		g_string_append_printf(text, " (%s)", text_at(target, "standing"));
+	if (!g_str_equal(member_text(target, "standing"), "reachable"))
+		g_string_append_printf(text, " (%s)", member_text(target, "standing"));
 	g_string_append_c(text, '\n');
 	json_array_foreach(states, i, item)
-		add_state(text, item, text_at(target, "kind") || json_array_size(states) > 1);
+		add_state(text, item, member_text(target, "kind") || json_array_size(states) > 1);
 	if (json_is_array(ends))
 		add_dead_ends(text, ends);
 	g_string_append_c(text, '\n');

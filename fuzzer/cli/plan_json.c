@@ -1,5 +1,6 @@
 #include "plan_json.h"
 
+#include "fuzzer/output/json_text.h"
 #include "plan.h"
 #include "static/targets/nodes.h"
 
@@ -8,9 +9,7 @@
 
 static json_t *text_or_null(const char *text)
 {
-	g_autofree char *valid = text && *text ? g_utf8_make_valid(text, -1) : NULL;
-
-	return valid ? json_string(valid) : json_null();
+	return json_text(text && *text ? text : NULL);
 }
 
 static json_t *place_json(Frame place)

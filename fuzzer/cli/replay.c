@@ -116,6 +116,7 @@ static bool note_verdicts(Replay *replay, const char *path, Input input, bool ha
 			result->verdict = verification_verdict(verification, i);
 			g_free(result->input);
 			result->input = g_strdup(path);
+			result_note_reports(result, verification->reports);
 		}
 	}
 	if (!verification->matched && verification->reports->len) {
@@ -143,14 +144,14 @@ static bool replay_file(Replay *replay, const char *path, bool is_one_of_many, G
 	return note_verdicts(replay, path, input_of(input), seen->outcome == RUN_CRASHED, error);
 }
 
+static bool is_covered(const void *replay, NodeId node)
+{
+	return ((const Replay *)replay)->covered[node];
+}
+
 static void finish(Replay *replay, double started)
 {
-	g_autoptr(GArray) covered = g_array_new(FALSE, FALSE, sizeof(NodeId));
-
-	for (NodeId node = 0; node < replay->aim->graph->node_count; node++)
-		if (replay->covered[node])
-			g_array_append_val(covered, node);
-	result_explain(replay->result, (Path){ (const NodeId *)covered->data, covered->len });
+	result_explain_by(replay->result, is_covered, replay);
 	replay->result->seconds = clock_now() - started;
 	for (size_t i = 0; i < replay->result->target_count; i++)
 		replay->result->targets[i].seconds = replay->result->seconds;

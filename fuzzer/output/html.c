@@ -26,11 +26,6 @@ EMBED(page_template, "fuzzer/output/page/report.html");
 EMBED(page_style, "fuzzer/output/page/report.css");
 EMBED(page_script, "fuzzer/output/page/report.js");
 
-static const char *string_at(json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key));
-}
-
 /* A line that does not parse was cut short by a kill. Where a resumed job's clock went back, its time is moved on. */
 static void read_history(const char *path, json_t *samples, json_t *changes)
 {
@@ -125,14 +120,14 @@ static json_t *read_inputs(json_t *result, const char *output)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
 		json_array_foreach(json_object_get(result, lists[i]), index, item)
-			if (string_at(item, "input"))
-				add_input(inputs, output, string_at(item, "input"));
+			if (member_text(item, "input"))
+				add_input(inputs, output, member_text(item, "input"));
 	return inputs;
 }
 
 static void add_excerpt(json_t *excerpts, Listing *listing, json_t *frame)
 {
-	const char *file = string_at(frame, "file");
+	const char *file = member_text(frame, "file");
 	unsigned middle = json_integer_value(json_object_get(frame, "line"));
 
 	if (!listing_line(listing, file, middle))

@@ -1,8 +1,5 @@
 #include "join.h"
 
-/* Where sarif.c puts the verdict in a result's message. */
-#define MESSAGE_MARK " [ebfuzz: "
-
 Verdict verdict_of_json(const json_t *target)
 {
 	Verdict verdict = 0;
@@ -90,8 +87,10 @@ static void join_target(json_t *sum, json_t *more)
 {
 	g_autoptr(json_t) worse = json_copy(is_better(more, sum) ? sum : more);
 
-	if (is_better(more, sum))
+	if (is_better(more, sum)) {
+		json_object_del(sum, "confirmed");
 		json_object_update_new(sum, json_deep_copy(more));
+	}
 	add_count(sum, worse, "hits");
 	keep_greater(sum, worse, "best_state_score");
 	keep_greater(sum, worse, "states_reached");
@@ -128,24 +127,6 @@ static void join_crash_group(json_t *groups, const json_t *more)
 	json_array_append_new(groups, json_deep_copy(more));
 }
 
-static void add_once(json_t *list, const json_t *value)
-{
-	json_t *item;
-	size_t i;
-
-	json_array_foreach(list, i, item)
-		if (json_equal(item, value))
-			return;
-	json_array_append_new(list, json_deep_copy(value));
-}
-
-static json_t *list_in(json_t *object, const char *key)
-{
-	if (!json_is_array(json_object_get(object, key)))
-		json_object_set_new(object, key, json_array());
-	return json_object_get(object, key);
-}
-
 void result_join(json_t *sum, const json_t *more)
 {
 	json_t *item;
@@ -161,100 +142,11 @@ void result_join(json_t *sum, const json_t *more)
 	add_count(sum, more, "terminated_early");
 	join_targets(json_object_get(sum, "targets"), json_object_get(more, "targets"));
 
-	json_t *groups = list_in(sum, "crash_groups");
+	json_t *groups = member_list(sum, "crash_groups");
 	json_array_foreach(json_object_get(more, "crash_groups"), i, item)
 		join_crash_group(groups, item);
 	json_object_set_new(sum, "other_crashes", json_integer((json_int_t)json_array_size(groups)));
 	json_array_foreach(json_object_get(more, "shards"), i, item)
-		add_once(list_in(sum, "shards"), item);
-}
-
-static json_t *driver_of(const json_t *run)
-{
-	return json_object_get(json_object_get(run, "tool"), "driver");
-}
-
-static const char *target_of(const json_t *sarif_result)
-{
-	return member_text(json_object_get(sarif_result, "properties"), "target") ?: "";
-}
-
-static void join_run(json_t *sum, const json_t *more)
-{
-	json_t *rules = list_in(driver_of(sum), "rules"), *results = list_in(sum, "results"), *item;
-	g_autoptr(json_t) known_rules = index_by_id(rules);
-	g_autoptr(json_t) known_targets = json_object();
-	size_t i;
-
-	json_array_foreach(json_object_get(driver_of(more), "rules"), i, item)
-		if (!json_object_get(known_rules, member_text(item, "id")))
-			json_array_append_new(rules, json_deep_copy(item));
-	json_array_foreach(results, i, item)
-		json_object_set_new(known_targets, target_of(item), json_true());
-	json_array_foreach(json_object_get(more, "results"), i, item)
-		if (!json_object_get(known_targets, target_of(item)))
-			json_array_append_new(results, json_deep_copy(item));
-}
-
-static json_t *run_of_same_tool(const json_t *runs, const json_t *other)
-{
-	json_t *run;
-	size_t i;
-
-	json_array_foreach(runs, i, run)
-		if (json_equal(json_object_get(driver_of(run), "name"), json_object_get(driver_of(other), "name")))
-			return run;
-	return NULL;
-}
-
-void sarif_join(json_t *sum, const json_t *more)
-{
-	json_t *run;
-	size_t i;
-
-	if (!json_object_size(sum)) {
-		json_object_update_new(sum, json_deep_copy(more));
-		return;
-	}
-	json_array_foreach(json_object_get(more, "runs"), i, run) {
-		json_t *same = run_of_same_tool(list_in(sum, "runs"), run);
-
-		if (same)
-			join_run(same, run);
-		else
-			json_array_append_new(list_in(sum, "runs"), json_deep_copy(run));
-	}
-}
-
-static void set_verdict(json_t *sarif_result, const json_t *target)
-{
-	static const char *const keys[] = { "verdict", "hits", "seconds", "input" };
-	json_t *message = json_object_get(sarif_result, "message");
-	const char *input = member_text(target, "input");
-	g_autofree char *text = g_strdup(member_text(message, "text") ?: "");
-	char *mark = g_strrstr(text, MESSAGE_MARK);
-
-	if (mark)
-		*mark = '\0';
-	json_object_set_new(message, "text",
-			    json_sprintf("%s" MESSAGE_MARK "%s%s%s]", text, member_text(target, "verdict"),
-					 input ? ", input " : "", input ?: ""));
-	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-		if (!json_is_null(json_object_get(target, keys[i])))
-			json_object_set(json_object_get(sarif_result, "properties"), keys[i],
-					json_object_get(target, keys[i]));
-	if (verdict_is_triggered(verdict_of_json(target)))
-		json_object_set_new(sarif_result, "level", json_string("error"));
-}
-
-void sarif_set_verdicts(json_t *sarif, const json_t *result)
-{
-	g_autoptr(json_t) targets = index_by_id(json_object_get(result, "targets"));
-	json_t *run, *item;
-	size_t i, j;
-
-	json_array_foreach(json_object_get(sarif, "runs"), i, run)
-		json_array_foreach(json_object_get(run, "results"), j, item)
-			if (json_object_get(targets, target_of(item)))
-				set_verdict(item, json_object_get(targets, target_of(item)));
+		if (!list_holds(json_object_get(sum, "shards"), item))
+			json_array_append_new(member_list(sum, "shards"), json_deep_copy(item));
 }

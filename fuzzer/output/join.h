@@ -2,6 +2,7 @@
 #pragma once
 
 #include "files.h"
+#include "json_text.h"
 #include "result.h"
 
 /* Reads a result.json, and checks its format and all that joining relies on. */
@@ -16,19 +17,8 @@ void result_join(json_t *sum, const json_t *more);
 /* Adds the results for targets that `sum` has none for. `sum` starts as an empty object. */
 void sarif_join(json_t *sum, const json_t *more);
 
-/* Gives each SARIF result the verdict that its target has in `result`. */
+/* Gives each SARIF result the verdict that its target has in `result`, if that holds for its finding. */
 void sarif_set_verdicts(json_t *sarif, const json_t *result);
-
-/* The text or number under a key; NULL or 0 if there is none. */
-static inline const char *member_text(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key));
-}
-
-static inline double member_number(const json_t *object, const char *key)
-{
-	return json_number_value(json_object_get(object, key));
-}
 
 /* An object with the elements of `list` under their "id". */
 json_t *index_by_id(const json_t *list);

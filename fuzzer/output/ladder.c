@@ -76,10 +76,10 @@ static json_t *findings_to_json(const GPtrArray *findings)
 	for (unsigned i = 0; i < findings->len; i++) {
 		const Finding *finding = findings->pdata[i];
 
-		json_array_append_new(list,
-				      json_pack("{so so so so si}", "tool", json_text(finding->tool), "rule",
-						json_text(finding->rule), "message", json_text(finding->message),
-						"file", json_text(finding->place.file), "line", finding->place.line));
+		json_array_append_new(list, json_pack("{so so so so so si}", "key", finding_key(finding), "tool",
+						      json_text(finding->tool), "rule", json_text(finding->rule),
+						      "message", json_text(finding->message), "file",
+						      json_text(finding->place.file), "line", finding->place.line));
 	}
 	return list;
 }

@@ -44,6 +44,7 @@ void result_free(Result *result)
 {
 	for (size_t i = 0; i < result->target_count; i++) {
 		g_free(result->targets[i].input);
+		json_decref(result->targets[i].confirmed);
 		g_clear_pointer(&result->targets[i].best_path, g_array_unref);
 	}
 	g_free(result->targets);
@@ -147,6 +148,16 @@ void result_explain(Result *result, Path all_code)
 	for (size_t i = 0; i < result->target_count && clock_now() < deadline; i++)
 		if (result->targets[i].verdict <= VERDICT_NOT_REACHED)
 			explain(&result->targets[i], result->graph, all_code);
+}
+
+void result_explain_by(Result *result, bool (*covers)(const void *context, NodeId node), const void *context)
+{
+	g_autoptr(GArray) covered = g_array_new(FALSE, FALSE, sizeof(NodeId));
+
+	for (NodeId node = 0; node < result->graph->node_count; node++)
+		if (covers(context, node))
+			g_array_append_val(covered, node);
+	result_explain(result, (Path){ (const NodeId *)covered->data, covered->len });
 }
 
 size_t result_count_triggered(const Result *result)

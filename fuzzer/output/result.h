@@ -36,6 +36,8 @@ typedef struct {
 	uint64_t hits;	/* runs that got to the site */
 	double seconds; /* until it was triggered */
 	char *input;	/* the reproducer, relative to the output folder; NULL unless triggered */
+	/* The finding_key() of each finding that the reproducer confirms. NULL stands for all of the target's. */
+	json_t *confirmed;
 	/* How near it came. A frame without a file and a function is unknown. */
 	unsigned states_reached;
 	Progress best;	   /* of the run that came nearest, */
@@ -70,11 +72,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
 void result_note_progress(TargetResult *result, Progress progress, GArray *path);
 void result_note_hits(TargetResult *result, uint64_t hits);
 
+/* Takes in the Reports of the target's new reproducer. */
+void result_note_reports(TargetResult *result, const GPtrArray *reports);
+/* Takes over what an element of "targets" in a result.json says its reproducer confirms. */
+void result_adopt_confirmed(TargetResult *result, const json_t *saved);
+/* A triggered target with a finding that one of the Reports confirms and its reproducer does not, or NULL. */
+const Target *result_confirms_more(const Result *result, const GPtrArray *reports);
 /* Counts a crash in its group, which is new if its count is then 1. `crash` may be NULL, if it left no report. */
 OtherCrash *result_note_other_crash(Result *result, const Report *crash, const Target *near);
 
 /* Finds what blocks each target that was not reached. `all_code` is used for those with no best path. */
 void result_explain(Result *result, Path all_code);
+/* The same, with `covers` to tell whether any run went through a node. */
+void result_explain_by(Result *result, bool (*covers)(const void *context, NodeId node), const void *context);
 
 size_t result_count_triggered(const Result *result);
 
@@ -82,9 +92,13 @@ size_t result_count_triggered(const Result *result);
 int result_status(const Result *result, bool check);
 
 json_t *result_to_json(const Result *result);
+/* Its "targets". */
+json_t *target_results_to_json(const TargetResult *results, size_t count);
 
 /* The verdicts for a reader, on standard output. Inputs are in `folder`, which may be NULL, and code in `source`. */
 void result_print(const Result *result, const char *folder, const char *source);
 
 /* SARIF 2.1.0 with a result for each finding and each report, and the verdict among its properties. */
 json_t *sarif_from_results(const TargetResult *results, size_t count);
+/* Tells a finding from the others of its target, as a JSON string. */
+json_t *finding_key(const Finding *finding);

@@ -1,20 +1,13 @@
 /* result.json. docs/output.md describes its fields. */
+#include "json_text.h"
 #include "result.h"
-
-/* A file's name need not be UTF-8, and JSON must be. */
-static json_t *text_or_null(const char *text)
-{
-	g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-
-	return valid ? json_string(valid) : json_null();
-}
 
 static json_t *frame_to_json(Frame frame)
 {
 	if (!frame.function && !frame.file)
 		return json_null();
-	return json_pack("{so so sI}", "function", text_or_null(frame.function), "file", text_or_null(frame.file),
-			 "line", (json_int_t)frame.line);
+	return json_pack("{so so sI}", "function", json_text(frame.function), "file", json_text(frame.file), "line",
+			 (json_int_t)frame.line);
 }
 
 static json_t *target_to_json(const TargetResult *result)
@@ -23,16 +16,25 @@ static json_t *target_to_json(const TargetResult *result)
 	json_t *tools = json_array();
 
 	for (unsigned i = 0; i < target->tools->len; i++)
-		json_array_append_new(tools, text_or_null(target->tools->pdata[i]));
-	return json_pack("{so so so sI so sf sf ss so so sI sI sI so so}", "id", text_or_null(target->id), "function",
-			 text_or_null(target->function), "file", text_or_null(target->file), "line",
-			 (json_int_t)target->line, "tools", tools, "score", target->score, "best_state_score",
-			 result->best_state_score, "verdict", verdict_name(result->verdict), "seconds",
+		json_array_append_new(tools, json_text(target->tools->pdata[i]));
+	return json_pack("{so so so sI so sf sf ss so so sI sI sI so so sO*}", "id", json_text(target->id), "function",
+			 json_text(target->function), "file", json_text(target->file), "line", (json_int_t)target->line,
+			 "tools", tools, "score", target->score, "best_state_score", result->best_state_score,
+			 "verdict", verdict_name(result->verdict), "seconds",
 			 verdict_is_triggered(result->verdict) ? json_real(result->seconds) : json_null(), "input",
-			 text_or_null(result->input), "hits", (json_int_t)result->hits, "states",
+			 json_text(result->input), "hits", (json_int_t)result->hits, "states",
 			 (json_int_t)target->states->len, "states_reached", (json_int_t)result->states_reached,
 			 "furthest_frame", frame_to_json(result->furthest_frame), "blocking_branch",
-			 frame_to_json(result->blocking_branch));
+			 frame_to_json(result->blocking_branch), "confirmed", result->confirmed);
+}
+
+json_t *target_results_to_json(const TargetResult *results, size_t count)
+{
+	json_t *targets = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(targets, target_to_json(&results[i]));
+	return targets;
 }
 
 static json_t *crash_to_json(const OtherCrash *crash)
@@ -42,16 +44,14 @@ static json_t *crash_to_json(const OtherCrash *crash)
 	for (unsigned i = 0; i < crash->frames->len; i++)
 		json_array_append_new(frames, frame_to_json(g_array_index(crash->frames, Frame, i)));
 	return json_pack("{ss so so so sI}", "kind", fault_kind_name(crash->kind), "frames", frames, "near",
-			 text_or_null(crash->near ? crash->near->id : NULL), "input", text_or_null(crash->input),
-			 "count", (json_int_t)crash->count);
+			 json_text(crash->near ? crash->near->id : NULL), "input", json_text(crash->input), "count",
+			 (json_int_t)crash->count);
 }
 
 json_t *result_to_json(const Result *result)
 {
-	json_t *targets = json_array(), *crashes = json_array();
+	json_t *targets = target_results_to_json(result->targets, result->target_count), *crashes = json_array();
 
-	for (size_t i = 0; i < result->target_count; i++)
-		json_array_append_new(targets, target_to_json(&result->targets[i]));
 	for (unsigned i = 0; i < result->other_crashes->len; i++)
 		json_array_append_new(crashes, crash_to_json(result->other_crashes->pdata[i]));
 	return json_pack("{si sf sf sI sI ss ss sI so so}", "format", RESULT_FORMAT, "seconds", result->seconds,

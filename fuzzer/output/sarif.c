@@ -1,6 +1,5 @@
 /* findings.sarif: a run for each tool, so that code-scanning services match the results to the alerts they hold. */
-#include "json_text.h"
-#include "result.h"
+#include "join.h"
 
 /* What a result or rule keeps from the SARIF it was read from. The rest holds indices into its old file. */
 static const char *const kept_of_result[] = { "fingerprints", "partialFingerprints", "correlationGuid", "level", NULL };
@@ -64,27 +63,12 @@ static json_t *stacks(const Report *report)
 	return list;
 }
 
-static json_t *verdict_properties(const TargetResult *outcome)
+/* With no verdict yet. */
+static json_t *sarif_result(const Target *target, const char *rule, const char *message, const Frame *place)
 {
-	json_t *properties = json_pack("{ss so sf sI}", "verdict", verdict_name(outcome->verdict), "target",
-				       json_text(outcome->target->id), "score", outcome->target->score, "hits",
-				       (json_int_t)outcome->hits);
-
-	if (verdict_is_triggered(outcome->verdict))
-		json_object_set_new(properties, "seconds", json_real(outcome->seconds));
-	if (outcome->input)
-		json_object_set_new(properties, "input", json_text(outcome->input));
-	return properties;
-}
-
-/* Viewers show the message and few show properties, so the verdict is in both. */
-static json_t *sarif_result(const TargetResult *outcome, const char *rule, const char *message, const Frame *place)
-{
-	g_autofree char *text = g_strdup_printf("%s [ebfuzz: %s%s%s]", message, verdict_name(outcome->verdict),
-						outcome->input ? ", input " : "", outcome->input ?: "");
-
-	return json_pack("{so s{so} s[o] so}", "ruleId", json_text(rule), "message", "text", json_text(text),
-			 "locations", location(place), "properties", verdict_properties(outcome));
+	return json_pack("{so s{so} s[o] s{so sf}}", "ruleId", json_text(rule), "message", "text", json_text(message),
+			 "locations", location(place), "properties", "target", json_text(target->id), "score",
+			 target->score);
 }
 
 /* `runs` maps a tool's name to its rules, by id, and its results. */
@@ -101,30 +85,27 @@ static void add_result(json_t *runs, const char *tool, json_t *result, json_t *o
 	json_array_append_new(json_object_get(run, "results"), result);
 }
 
-static void add_finding(json_t *runs, const TargetResult *outcome, const Finding *finding)
+static void add_finding(json_t *runs, const Target *target, const Finding *finding)
 {
 	const char *rule = finding->rule ?: finding->tool;
-	json_t *result = sarif_result(outcome, rule, finding->message ?: rule, &finding->place);
+	json_t *result = sarif_result(target, rule, finding->message ?: rule, &finding->place);
 
 	copy_members(result, finding->sarif, kept_of_result);
-	if (verdict_is_triggered(outcome->verdict))
-		json_object_set_new(result, "level", json_string("error"));
+	json_object_set_new(json_object_get(result, "properties"), "finding", finding_key(finding));
 	if (finding->flow->len)
 		json_object_set_new(result, "codeFlows", code_flows(finding));
 	add_result(runs, finding->source == FINDING_ANALYSER ? finding->tool : "ebfuzz", result, finding->sarif_rule);
 }
 
-static void add_report(json_t *runs, const TargetResult *outcome)
+static void add_report(json_t *runs, const Target *target)
 {
-	const Target *target = outcome->target;
 	const char *kind = fault_kind_name(target->report->kind);
 	Frame site = { .function = target->function, .file = target->file, .line = target->line };
-	json_t *result = sarif_result(outcome, kind, target->report->headline ?: kind, &site);
+	json_t *result = sarif_result(target, kind, target->report->headline ?: kind, &site);
 
-	json_object_update_new(result, json_pack("{ss s{so} so}", "level",
-						 verdict_is_triggered(outcome->verdict) ? "error" : "warning",
-						 "partialFingerprints", "ebfuzzTarget/v1", json_text(target->id),
-						 "stacks", stacks(target->report)));
+	json_object_update_new(result,
+			       json_pack("{ss s{so} so}", "level", "warning", "partialFingerprints", "ebfuzzTarget/v1",
+					 json_text(target->id), "stacks", stacks(target->report)));
 	add_result(runs, "ebfuzz", result, NULL);
 }
 
@@ -149,15 +130,20 @@ json_t *sarif_from_results(const TargetResult *results, size_t count)
 		const Target *target = outcome->target;
 
 		if (target->report)
-			add_report(by_tool, outcome);
+			add_report(by_tool, target);
 		else
 			for (unsigned i = 0; i < target->findings->len; i++)
-				add_finding(by_tool, outcome, target->findings->pdata[i]);
+				add_finding(by_tool, target, target->findings->pdata[i]);
 	}
 	json_object_foreach(by_tool, tool, collected)
 		json_array_append_new(runs, run_new(tool, collected));
 	json_decref(by_tool);
-	return json_pack("{ss ss so}", "$schema",
-			 "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
-			 "version", "2.1.0", "runs", runs);
+
+	json_t *sarif =
+		json_pack("{ss ss so}", "$schema",
+			  "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+			  "version", "2.1.0", "runs", runs);
+	g_autoptr(json_t) verdicts = json_pack("{so}", "targets", target_results_to_json(results, count));
+	sarif_set_verdicts(sarif, verdicts);
+	return sarif;
 }

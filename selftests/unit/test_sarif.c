@@ -25,9 +25,19 @@ static Findings *read_samples(void)
 static json_t *sarif_of(const Findings *findings)
 {
 	g_autoptr(GPtrArray) reports = reports_read("selftests/data/crash/asan-clang19-use-after-free.txt", NULL, NULL);
-	Target flagged = { .id = "touch-1", .score = 0.5, .findings = findings->items };
+	g_autoptr(GPtrArray) tools = g_ptr_array_new();
+	g_autoptr(GArray) states = g_array_new(false, false, sizeof(TargetState));
+	Target flagged = {
+		.id = "touch-1", .score = 0.5, .findings = findings->items, .tools = tools, .states = states
+	};
 	Target reported = {
-		.id = "touch-2", .file = "/src/\xff.c", .line = 42, .score = 1, .report = reports->pdata[0]
+		.id = "touch-2",
+		.file = "/src/\xff.c",
+		.line = 42,
+		.score = 1,
+		.report = reports->pdata[0],
+		.tools = tools,
+		.states = states,
 	};
 	TargetResult results[] = {
 		{ .target = &flagged, .verdict = VERDICT_REPRODUCED, .hits = 9, .input = "reproducers/touch-1" },

@@ -179,6 +179,19 @@ static Match report_match(const Target *target, const Report *crash)
 	return best;
 }
 
+/* A line with no code stands for the next that has some, but proves no analyser right. */
+static unsigned confirming_line(const TargetFrame *site, const Finding *finding)
+{
+	unsigned next = UINT_MAX;
+
+	if (finding->source == FINDING_ANALYSER)
+		return finding->place.line;
+	ARRAY_FOR_EACH(unsigned, line, site->lines)
+		if (*line >= finding->place.line)
+			next = MIN(next, *line);
+	return next;
+}
+
 Match finding_match(const Target *target, const Finding *finding, const Report *crash)
 {
 	const GArray *frames = g_array_index(target->states, TargetState, target->states->len - 1).frames;
@@ -192,8 +205,7 @@ Match finding_match(const Target *target, const Finding *finding, const Report *
 		ARRAY_FOR_EACH(Frame, frame, stack->frames) {
 			if (!target_frame_accepts(site, frame))
 				continue;
-			/* A line with no code stands for the next that has some, but proves no analyser right. */
-			if (kinds_agree && (frame->line == finding->place.line || finding->source != FINDING_ANALYSER))
+			if (kinds_agree && frame->line == confirming_line(site, finding))
 				return MATCH_FULL;
 			if (stack->role == ROLE_FAULT && frame == (Frame *)stack->frames->data)
 				best = MATCH_NEAR;

@@ -71,6 +71,10 @@ const targets = result.targets.map(withDetails)
 const featured = targets.filter((target, index) => index < MAX_CARDS || target.kind || isTriggered(target));
 const title = target => (target.kind ? `${target.kind} in ` : "") + frameText(target);
 
+// A finding that its target's reproducer does not confirm has only been reached.
+const verdictOf = (finding, target) =>
+	finding.key && target.confirmed?.includes(finding.key) === false ? "reached" : target.verdict;
+
 function meaning(target) {
 	const found = `Found after ${duration(target.seconds ?? 0)}.`;
 	return {
@@ -196,8 +200,8 @@ function card(target) {
 	return html("details", { class: "card", id: `target-${target.id}` },
 		html("summary", {}, badge(target.verdict), " ", title(target), " ", faint(target.id)),
 		target.headline && html("p", {}, html("code", {}, target.headline)),
-		target.findings.map(finding => html("p", {}, html("b", {}, finding.tool), " ",
-			faint(finding.rule), " ", finding.message)),
+		target.findings.map(finding => html("p", {}, target.confirmed && [badge(verdictOf(finding, target)), " "],
+			html("b", {}, finding.tool), " ", faint(finding.rule), " ", finding.message)),
 		html("p", {}, meaning(target), ` Best state score: ${number(target.best_state_score)}.`),
 		ladder(target.ladder),
 		branch && [html("h3", {}, "Blocking branch", faint(`, in ${frameText(branch)}`)), excerpt(branch, 2)],
@@ -290,7 +294,7 @@ const COLUMNS = [
 function rowsOf(target) {
 	const whole = { tool: target.tools.join(", ") || "report", message: target.kind, file: target.file, line: target.line };
 	return (target.findings.length ? target.findings : [whole])
-		.map(finding => ({ verdict: target.verdict, ...finding, target }));
+		.map(finding => ({ verdict: verdictOf(finding, target), ...finding, target }));
 }
 
 function table() {
