@@ -11,14 +11,18 @@ from .catalog import BenchError, Case, progress, select_cases
 from .crowd import print_crowd
 from .experiments import EXPERIMENTS, print_plans, verify
 from .fetch import fetch
+from .fixed import check_fixed
 from .foreign import foreign_reports
 from .fuzzers import FUZZERS
+from .soak import soak
 from .table import print_table
 from .trials import Trial, run_trials
 
-STEPS = ["fetch", "build", "verify", "plan", *EXPERIMENTS, "agree", "crowd", "table"]
+STEPS = ["fetch", "build", "verify", "plan", *EXPERIMENTS, "agree", "crowd", "soak", "fixed", "table"]
 DEFAULT_STEPS = ["fetch", "build", "verify", "run", "table"]
-DEFAULT_SECONDS = {"run": 180, "foreign": 180, "speed": 10, "findings": 180, "crowd": 60}
+DEFAULT_SECONDS = {"run": 180, "foreign": 180, "speed": 10, "findings": 180, "crowd": 60, "soak": 1800, "fixed": 60}
+# For the steps that are too slow for every case.
+DEFAULT_CASES = {"soak": ["libxml2"]}
 
 
 def words(text: str) -> list[str]:
@@ -34,7 +38,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--fuzzers", type=words, default=list(FUZZERS), help=f"default: {','.join(FUZZERS)}")
     parser.add_argument("--kinds", type=words, help=f"to build, of {','.join(TOOLCHAINS)}; default: the fuzzers' own")
     parser.add_argument("--trials", type=int, default=3, help="default: 3")
-    parser.add_argument("--seconds", type=int, help="for each trial; default: 180, or 10 for speed")
+    parser.add_argument("--seconds", type=int, help="for each trial; default: " +
+                        ", ".join(f"{step} {seconds}" for step, seconds in DEFAULT_SECONDS.items()))
     parser.add_argument("--cores", type=words, default=cores, help="as in 0,2; default: all")
     parser.add_argument("--set", action="append", default=[], dest="settings", metavar="SECTION.KEY=VALUE",
                         help="passed to ebfuzz, whose results then get a column of their own")
@@ -80,6 +85,11 @@ def run_step(step: str, cases: list[Case], arguments: argparse.Namespace) -> Non
         print_agreement(cases)
     elif step == "crowd":
         print_crowd(cases, arguments.seconds or DEFAULT_SECONDS[step])
+    elif step == "soak":
+        for case in cases:
+            soak(case, arguments.seconds or DEFAULT_SECONDS[step], arguments.settings)
+    elif step == "fixed":
+        check_fixed(cases, arguments.seconds or DEFAULT_SECONDS[step])
     elif step == "table":
         print_table([case.name for case in cases])
     else:
@@ -91,9 +101,8 @@ def main() -> int:
     arguments = parse_arguments()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        cases = select_cases(arguments.cases)
         for step in arguments.steps:
-            run_step(step, cases, arguments)
+            run_step(step, select_cases(arguments.cases or DEFAULT_CASES.get(step, [])), arguments)
     except BenchError as failure:
         progress(f"bench: error: {failure}")
         return 2

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .catalog import BIN, BenchError, Case, digest, progress
-from .fetch import SOURCES
+from .fetch import SOURCES, patch_files
 from .foreign import foreign_reports
 
 BASE_FLAGS = "-g -O1 -fno-omit-frame-pointer"
@@ -68,6 +68,10 @@ def run_recipe(case: Case, kind: str) -> None:
     tree.mkdir()
     subprocess.run(["tar", "xf", SOURCES / case.tarball, "--strip-components=1", "--no-same-owner"],
                    cwd=tree, check=True)
+    for patch in patch_files(case):
+        applied = subprocess.run(["patch", "-p1", "--force", "-i", patch], cwd=tree, capture_output=True, text=True)
+        if applied.returncode != 0:
+            raise BenchError(f"{patch} does not apply to {case.name}:\n{applied.stdout}{applied.stderr}")
     if case.harness:
         shutil.copy(case.harness, tree)
 

@@ -5,7 +5,7 @@ import hashlib
 import os
 import shlex
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[2]
@@ -36,6 +36,11 @@ class Case:
     command: tuple[str, ...]
     harness: Path | None
     asan_options: str
+    fix: tuple[str, ...]  # Debian's patches: those that the fixing one needs, then that one
+    patches: tuple[str, ...] = ()  # those that its builds get
+
+    def fixed(self) -> "Case":
+        return replace(self, patches=self.fix)
 
     @property
     def name(self) -> str:
@@ -48,12 +53,13 @@ class Case:
     @property
     def home(self) -> Path:
         """Holds what a campaign is given: configs, report and seeds, but no witness."""
-        return WORK / "cases" / self.name
+        return WORK / ("fixed" if self.patches else "cases") / self.name
 
     def tree(self, kind: str) -> Path:
-        """The built source. Cases with the same source, recipe and harness share it."""
+        """The built source. Cases with the same source, patches, recipe and harness share it."""
         harness = self.harness.read_bytes() if self.harness else b""
-        return WORK / "builds" / kind / f"{self.package}-{digest(self.sha256.encode(), self.recipe.encode(), harness)}"
+        key = digest(self.sha256.encode(), self.recipe.encode(), harness, *(name.encode() for name in self.patches))
+        return WORK / "builds" / kind / f"{self.package}-{key}"
 
     def argv(self, kind: str) -> list[str]:
         """The command for one input, with @@ left in."""
@@ -77,6 +83,7 @@ def read_case(folder: Path) -> Case:
         command=tuple(shlex.split(keys["command"])),
         harness=folder / keys["harness"] if keys["harness"] else None,
         asan_options=keys["asan_options"],
+        fix=(*keys.get("fix_needs", "").split(), keys["fix_patch"]),
     )
 
 

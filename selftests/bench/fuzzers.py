@@ -24,9 +24,9 @@ def ebfuzz_json(*arguments: str | Path) -> Any:
     return json.loads(done.stdout)
 
 
-def statistic(out: Path, name: str) -> float:
+def statistic(out: Path, name: str, job: str = "default") -> float:
     """From fuzzer_stats. A fuzzer that was stopped while it read the seeds has written none."""
-    path = out / "default/fuzzer_stats"
+    path = out / job / "fuzzer_stats"
     value = re.search(rf"^{name}\s*: ([\d.]+)", path.read_text() if path.exists() else "", re.MULTILINE)
     return float(value[1]) if value else 0
 

@@ -1,8 +1,10 @@
-"""The judge's rule and the table's arithmetic, on which every published figure rests."""
+"""The judge's rule and the tables' arithmetic, on which every published figure rests."""
 
 import unittest
 
+from .census import TICKS_PER_SECOND, Process, processor_seconds
 from .judge import signature
+from .soak import interpolate, keeps_growing
 from .table import markdown
 from .trials import Record
 
@@ -50,3 +52,21 @@ class Table(unittest.TestCase):
         self.assertIn("| a | 0.5 (0.2 to 4.0), 3/3 | miss (30.0 to miss), 1/3 |", text)
         self.assertIn("afl reproduces 0 of 1 cases", text)
         self.assertIn("180.00 times as fast as afl", text)
+
+
+class Soak(unittest.TestCase):
+    def test_a_steady_rise_is_a_leak_and_a_warm_up_or_one_step_is_not(self) -> None:
+        self.assertTrue(keeps_growing([100, 110, 120, 130, 140]))
+        self.assertFalse(keeps_growing([50, 90, 100, 101, 102]))
+        self.assertFalse(keeps_growing([100, 100, 100, 100, 150]))
+
+    def test_runs_between_two_counts_are_spread_evenly(self) -> None:
+        self.assertEqual([interpolate([(10, 0), (20, 100)], moment) for moment in (5, 15, 25)], [0, 50, 100])
+
+    def test_an_ended_process_is_counted_once_whether_or_not_its_parent_waited(self) -> None:
+        def process(pid: int, own: int, reaped: int) -> Process:
+            return Process(pid, 0, "", False, own * TICKS_PER_SECOND, reaped * TICKS_PER_SECOND)
+
+        before = [process(1, 5, 0), process(2, 10, 0)]
+        self.assertEqual(processor_seconds(before, [process(1, 6, 12)]), 3)
+        self.assertEqual(processor_seconds(before, [process(1, 6, 0), process(3, 1, 0)]), 2)
