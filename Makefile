@@ -128,8 +128,10 @@ clean: ## Remove build/
 	$(RM) -r $(B)
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | sort | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | sort | expand -t 17
 
 include $(wildcard static/instrument/rules.mk static/instrument/runtime/rules.mk bpf/rules.mk selftests/rules.mk selftests/*/rules.mk)
--include $(shell find $(B) \( -path $(B)/bench -o -path $(B)/deb \) -prune -o -name '*.d' -print 2>/dev/null)
+# Where Debian keeps asm/types.h. Only gcc can be asked for it, and CC may be clang.
+BPF_CFLAGS += -idirafter /usr/include/x86_64-linux-gnu
+-include $(shell find $(B) \( -path $(B)/bench -o -path $(B)/deb -o -path $(B)/kernels \) -prune -o -name '*.d' -print 2>/dev/null)
 endif

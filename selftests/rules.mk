@@ -1,15 +1,31 @@
 UNIT_TESTS := $(patsubst %.c,$(B)/%,$(wildcard selftests/unit/test_*.c))
 E2E_TESTS := $(wildcard selftests/e2e/*.bats)
-# `make check ONLY=config` runs the test files whose name contains "config".
-CHOSEN_TESTS := $(foreach test,$(UNIT_TESTS) $(E2E_TESTS),$(if $(findstring $(or $(ONLY),.),$(notdir $(test)).),$(test)))
+# `make check ONLY=config` runs the test files whose name contains "config". ONLY may hold several words.
+CHOSEN_TESTS := $(foreach test,$(UNIT_TESTS) $(E2E_TESTS),\
+	$(if $(strip $(foreach word,$(or $(ONLY),.),$(findstring $(word),$(notdir $(test)).))),$(test)))
 
-.PHONY: check check-slurm bench-jobs check-install check-html check-services demo bench lint
+.PHONY: check check-llvm check-kernel check-slurm bench-jobs check-install check-html check-services demo bench lint
 
 $(B)/selftests/unit/test_%: $(B)/selftests/unit/test_%.o $(B)/selftests/unit/main.o $(B)/libebfuzz.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(shell pkg-config --libs check) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(LIBS) $(shell pkg-config --libs check) -o $@
 
 check: all $(CHOSEN_TESTS) ## Run the tests; ONLY=WORD picks test files by name
 	@EBFUZZ_BIN='$(abspath $(B)/bin)' selftests/run.sh $(CHOSEN_TESTS)
+
+OTHER_LLVM ?= 16
+# The tests of what LLVM compiles, and of what is read back from that.
+LLVM_TESTS := test_ compiler plan.bats run.bats harness control_flow
+
+check-llvm: ## Build with Debian's LLVM 16, or OTHER_LLVM, and run the tests that depend on LLVM
+	$(call apt_install,llvm-$(OTHER_LLVM)-dev clang-$(OTHER_LLVM) libclang-rt-$(OTHER_LLVM)-dev)
+	$(MAKE) --no-print-directory check B='$(B)/llvm-$(OTHER_LLVM)' LLVM_CONFIG=llvm-config-$(OTHER_LLVM) ONLY='$(LLVM_TESTS)'
+
+KERNEL ?= linux-image-amd64
+KERNEL_TESTS = $(if $(ONLY),$(CHOSEN_TESTS),$(B)/selftests/unit/test_tracking $(addprefix selftests/e2e/,tracker.bats rewind.bats))
+
+check-kernel: all $(KERNEL_TESTS) ## Run the tracker's and rewind's tests, or ONLY, on Debian's kernel in an emulator
+	$(call apt_install,qemu-system-x86 busybox-static cpio kmod xz-utils)
+	@EBFUZZ_BIN='$(abspath $(B)/bin)' selftests/slow/kernel.sh '$(B)/kernels' '$(KERNEL)' selftests/run.sh $(KERNEL_TESTS)
 
 check-install: ## Install from the Debian package and from a clone, and run the example; builds everything twice
 	@selftests/run.sh selftests/slow/install.bats
@@ -43,10 +59,11 @@ bench: all ## Compare with AFL++ and libFuzzer; ARGS=--help lists the steps
 	$(call apt_install,$(BENCH_PACKAGES))
 	@BENCH_DIR='$(BENCH_DIR)' EBFUZZ_BIN='$(B)/bin' python3 -B -m selftests.bench $(ARGS)
 
-FORMATTED = $(shell find $(wildcard include static bpf loader fuzzer) selftests/unit selftests/programs $(DEMO) -name '*.[ch]' -o -name '*.cpp')
+FORMATTED = $(shell find $(wildcard include static bpf loader fuzzer selftests/fuzz) selftests/unit selftests/programs $(DEMO) \
+	-name '*.[ch]' -o -name '*.cpp')
 # BPF programs need other flags; the compiler and the kernel's verifier check those. The test programs' bugs are their point.
 TIDIED = $(filter-out bpf/% selftests/programs/% $(DEMO)/%,$(filter %.c,$(FORMATTED)))
-SCRIPTS = .ci/run $(wildcard selftests/*.sh selftests/e2e/*.bash selftests/slow/*.bats docs/completion/* docs/examples/*.sbatch) $(E2E_TESTS)
+SCRIPTS = .ci/run $(wildcard selftests/*.sh selftests/*/*.sh selftests/e2e/*.bash selftests/slow/*.bats docs/completion/* docs/examples/*.sbatch) $(E2E_TESTS)
 
 lint: all ## Run clang-format, clang-tidy, shellcheck, flake8 and mypy
 	@clang-format-19 --dry-run --Werror $(FORMATTED)
