@@ -5,6 +5,7 @@
 #include "static/graph/binary.h"
 #include "static/targets/symbols/debug_search.h"
 #include "static/targets/symbols/ownership.h"
+#include "user.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -150,6 +151,7 @@ static bool add_libraries(Program *program, pid_t pid, const char *root, char *m
 
 static bool read_process(Program *program, pid_t pid, GError **error)
 {
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
 	g_autofree char *folder = g_strdup_printf("/proc/%d", pid);
 	if (!g_file_test(folder, G_FILE_TEST_EXISTS))
 		return fail(error, "there is no process %d; start the service, or correct [service] pid or pidfile",
