@@ -21,6 +21,7 @@ typedef struct {
 	GArray *hideable;
 	Span code; /* where it has no line: the addresses, in the reported module, of the node that it stands in */
 	bool gap;  /* anything may stand between it and the next frame inwards */
+	bool any_function; /* its file and line are all that count, as a lambda or a macro puts several on one */
 } TargetFrame;
 
 /* Whether a frame of this build is the target's. One that is unresolved is known only by its name. */

@@ -1,10 +1,14 @@
-# Which findings a crash confirms.
+# Which findings and reports a crash confirms.
 load common
 load campaign
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	need_root
+}
+
+# Two bugs in one basic block: "ah" overflows on line 7, and "za" divides by zero on line 8.
+build_block() {
 	cat >block.c <<-'EOF'
 		#include <stdio.h>
 		#include <stdlib.h>
@@ -23,6 +27,7 @@ setup() {
 }
 
 @test "a crash confirms only the findings of its block that it fits" {
+	build_block
 	configure ./program 'findings = findings.txt'
 	replay -- ah
 	expect replay.json '.targets[] | .verdict, (.confirmed[] | split(":")[1])' 'reproduced bounds'
@@ -31,10 +36,44 @@ setup() {
 }
 
 @test "a line is not confirmed by a crash on another finding's line" {
+	build_block
 	grep uninit findings.txt >one.txt
 	configure ./program 'findings = one.txt' 'line = block.c:8'
 	replay -- ah
 	expect replay.json '.targets[].verdict' reached
 	replay -- za
+	expect replay.json '.targets[].verdict' reproduced
+}
+
+@test "a line that several functions share is confirmed in any of them" {
+	cat >shared.cc <<-'EOF'
+		#include <cstdio>
+		#define ACCESSORS int get(int i) { return cells[i]; } int put(int i) { return cells[i] = 1; }
+		int *cells = new int[4]();
+		ACCESSORS
+		int main()
+		{
+			int word = getchar(), index = getchar() & 7;
+			auto at = [index] { return cells[index]; };
+			return word == 'g' ? get(index) : word == 'p' ? put(index) : word == 'a' ? at() : 0;
+		}
+	EOF
+	ebfuzz-c++ -O0 -fsanitize=address shared.cc -o program
+	for row in '4 g4' '4 p4' '8 a4'; do
+		configure ./program "line = shared.cc:${row% *}"
+		replay -- "${row#* }"
+		expect replay.json '.runs[].outcome, .targets[].verdict' 'crashed reproduced'
+	done
+}
+
+@test "a failed assertion is not reproduced by an overflow on its line" {
+	printf '%s\n' '#include <assert.h>' '#include <stdio.h>' 'volatile char cells[4] = "abcx";' \
+		'int main(void) { assert(cells[getchar() & 7] != 120); }' >check.c
+	ebfuzz-cc -O1 -fsanitize=address check.c -o program
+	run ! sh -c 'echo 3 | ./program 2>report.txt'
+	configure ./program
+	replay -- 4
+	expect replay.json '.targets[].verdict, .crash_groups[].kind' 'reached global-buffer-overflow'
+	replay -- 3
 	expect replay.json '.targets[].verdict' reproduced
 }

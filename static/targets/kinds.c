@@ -42,13 +42,19 @@ static bool is_null_access(const Report *report)
 	       g_ascii_strtoull(address + strlen("address "), NULL, 16) < NULL_PAGE;
 }
 
+/* A plain build also aborts for what only ASan can name, but not with this message. */
+static bool is_failed_assertion(const Report *report)
+{
+	return report->kind == FAULT_ABORT && report->headline && strstr(report->headline, "Assertion");
+}
+
 bool kinds_compatible(const Report *report, const Report *crash)
 {
 	uint32_t compatible = kinds[report->kind].always;
 
 	if (report->kind == crash->kind)
 		return true;
-	if (g_strcmp0(report->format, "asan") != 0)
+	if (g_strcmp0(report->format, "asan") != 0 && !is_failed_assertion(report))
 		compatible |= kinds[report->kind].unassisted;
 	/* A null pointer is not an overflow that went far. */
 	if (is_null_access(report))

@@ -239,14 +239,19 @@ const SourceFunction *line_index_resolve(const LineIndex *index, TargetFrame *fr
 
 	const Code *first = code_for(file, frame->reported.line);
 	const Code *end = &g_array_index(file->code, Code, file->code->len);
-	for (const Code *code = first; code < end && code->line == first->line; code++)
-		if (code->function == first->function)
-			numbers_add(nodes, code->node);
-	frame->function = first->function->name;
+	const Code *named = first;
+
+	for (const Code *code = first; code < end && code->line == first->line; code++) {
+		numbers_add(nodes, code->node);
+		if (rank_code(code, &frame->reported) > rank_code(named, &frame->reported))
+			named = code;
+	}
+	frame->any_function = true;
+	frame->function = named->function->name;
 	frame->file = file->path;
 	numbers_add(frame->lines, first->line);
 	frame->resolution = first->line == frame->reported.line ? FRAME_EXACT : FRAME_MOVED;
 	if (frame->resolution == FRAME_MOVED)
 		target_frame_explain(frame, "the line has no code, and the next that has is %u", first->line);
-	return first->function;
+	return named->function;
 }

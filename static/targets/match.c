@@ -16,6 +16,8 @@ static bool is_in_function(const TargetFrame *frame, const Frame *actual)
 {
 	if (frame->code.count && actual->offset)
 		return actual->offset - frame->code.first < frame->code.count && module_same(&frame->reported, actual);
+	if (frame->any_function)
+		return actual->file && path_same(frame->file, actual->file);
 	if (frame->resolution == FRAME_UNRESOLVED)
 		return !frame->reported.function || same_function(frame->reported.function, actual->function);
 	return same_function(frame->function, actual->function) &&
