@@ -67,6 +67,22 @@ static bool check_words(char **words, bool are_files, GError **error)
 	return true;
 }
 
+/* Only notes, as the program may be rebuilt, and the files put right, before the campaign. */
+static void note_obstacles(const Config *config)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Findings) findings = findings_new();
+	g_autoptr(Program) program = program_find(config->program.command, config->program.cwd, NULL, NULL, &error);
+
+	for (char **path = config->targets.reports; !error && *path; path++) {
+		G_GNUC_UNUSED g_autoptr(GPtrArray) reports = reports_read(*path, program->executable, &error);
+	}
+	for (char **path = config->targets.findings; !error && *path; path++)
+		findings_read(findings, *path, &error);
+	if (error)
+		note("a campaign will not start yet: %s", error->message);
+}
+
 static bool write_config(const Arguments *arguments, GError **error)
 {
 	if (!arguments->force && g_file_test(CONFIG_NAME, G_FILE_TEST_EXISTS))
@@ -82,6 +98,7 @@ static bool write_config(const Arguments *arguments, GError **error)
 		g_prefix_error(error, "nothing was written: ");
 		return false;
 	}
+	note_obstacles(config);
 	return g_file_set_contents(CONFIG_NAME, text, -1, error);
 }
 

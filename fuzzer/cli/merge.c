@@ -25,6 +25,10 @@ static GPtrArray *find_outputs(char *const *operands, GError **error)
 			     *operands);
 			return NULL;
 		}
+		if (file_exists(*operands, "queue")) {
+			fail(error, "%s is the folder of one job; name the output folder that holds it", *operands);
+			return NULL;
+		}
 
 		char *path = realpath(*operands, NULL);
 		if (path && !g_ptr_array_find_with_equal_func(outputs, path, g_str_equal, NULL))
@@ -156,7 +160,7 @@ static void print_verdicts(const json_t *result, const char *folder)
 
 static bool write_merged(json_t *result, json_t *sarif, const GPtrArray *outputs, const char *output, GError **error)
 {
-	if (!file_make_folder(output, ".", error))
+	if (!file_make_folder(output, "", error))
 		return false;
 
 	g_autofree char *folder = realpath(output, NULL);

@@ -142,6 +142,9 @@ static int run(const Arguments *arguments, GError **error)
 	if (!aim)
 		return STATUS_ERROR;
 
+	if (!aim->targets->len)
+		note("there is nothing to aim at; add a report, findings, a line or a diff to [targets]");
+
 	json_t *plan = plan_to_json(aim);
 	if (arguments->json) {
 		print_json(plan);

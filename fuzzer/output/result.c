@@ -123,12 +123,26 @@ OtherCrash *result_note_other_crash(Result *result, const Report *crash, const T
 	return group;
 }
 
+/* Such as a line, or a finding with no flow. */
+static bool is_only_a_site(const Target *target)
+{
+	return target->states->len == 1 && g_array_index(target->states, TargetState, 0).steps->len == 1;
+}
+
+static void estimate_progress(TargetResult *result, Path path)
+{
+	result_note_progress(result, progress_from_path(result->target, path), NULL);
+}
+
 static void explain(TargetResult *result, const Graph *graph, Path all_code)
 {
 	const Target *target = result->target;
 
-	if (!result->best_path)
-		result_note_progress(result, progress_from_path(target, all_code), NULL);
+	/* The runs that got there may all have crashed, and those leave no path. */
+	if (result->hits && is_only_a_site(target))
+		estimate_progress(result, (Path){ (const NodeId *)target_sites(target)->data, 1 });
+	else if (!result->best_path)
+		estimate_progress(result, all_code);
 	if (result->best.score == 1 || verdict_is_triggered(result->verdict))
 		return;
 

@@ -66,7 +66,12 @@ static json_t *stacks(const Report *report)
 /* With no verdict yet. */
 static json_t *sarif_result(const Target *target, const char *rule, const char *message, const Frame *place)
 {
-	return json_pack("{so s{so} s[o] s{so sf}}", "ruleId", json_text(rule), "message", "text", json_text(message),
+	g_autoptr(GString) text = g_string_new(message);
+
+	/* In SARIF a single brace starts a placeholder. */
+	g_string_replace(text, "{", "{{", 0);
+	g_string_replace(text, "}", "}}", 0);
+	return json_pack("{so s{so} s[o] s{so sf}}", "ruleId", json_text(rule), "message", "text", json_text(text->str),
 			 "locations", location(place), "properties", "target", json_text(target->id), "score",
 			 target->score);
 }
@@ -116,9 +121,9 @@ static json_t *run_new(const char *tool, json_t *collected)
 
 	json_object_foreach(json_object_get(collected, "rules"), id, rule)
 		json_array_append(rules, rule);
-	return json_pack("{s{s{ss so}} s{s{s{ss ss}}} sO*}", "tool", "driver", "name", tool, "rules", rules,
-			 "conversion", "tool", "driver", "name", "ebfuzz", "version", EBFUZZ_VERSION, "results",
-			 json_object_get(collected, "results"));
+	return json_pack("{s{s{ss so}} s{s{s{ss ss}}} ss sO*}", "tool", "driver", "name", tool, "rules", rules,
+			 "conversion", "tool", "driver", "name", "ebfuzz", "version", EBFUZZ_VERSION, "columnKind",
+			 "unicodeCodePoints", "results", json_object_get(collected, "results"));
 }
 
 json_t *sarif_from_results(const TargetResult *results, size_t count)

@@ -1,4 +1,6 @@
 /* The verdicts as a reader sees them when a campaign or a replay ends. */
+#include "files.h"
+#include "json_text.h"
 #include "listing.h"
 #include "result.h"
 
@@ -11,10 +13,13 @@
 
 static void append_frame(GString *text, Frame frame, const char *source)
 {
-	g_string_append(text, frame.function ?: "?");
+	if (frame.function || !frame.file)
+		g_string_append_printf(text, "%s%s", frame.function ?: "?",
+				       !frame.file  ? ""
+				       : frame.line ? " at "
+						    : " in ");
 	if (frame.file)
-		g_string_append_printf(text, frame.line ? " at %s:%u" : " in %s", path_shorten(frame.file, source),
-				       frame.line);
+		g_string_append_printf(text, frame.line ? "%s:%u" : "%s", path_shorten(frame.file, source), frame.line);
 }
 
 static void append_input(GString *text, const char *folder, const char *input)
@@ -27,8 +32,8 @@ static void append_input(GString *text, const char *folder, const char *input)
 static void append_nearness(GString *text, const TargetResult *result, const char *source)
 {
 	if (result->hits)
-		g_string_append_printf(text, "  the site ran in %" PRIu64 " run%s and did not fail as reported\n",
-				       result->hits, result->hits == 1 ? "" : "s");
+		g_string_append_printf(text, "  the site ran in %" PRIu64 " run%s and did not fail so\n", result->hits,
+				       result->hits == 1 ? "" : "s");
 	g_string_append_printf(text, "  states reached: %u of %u (score %.2f)\n", result->states_reached,
 			       result->target->states->len, result->best_state_score);
 	if (result->furthest_frame.function) {
@@ -40,6 +45,20 @@ static void append_nearness(GString *text, const TargetResult *result, const cha
 		g_string_append(text, "  stopped by the branch in ");
 		append_frame(text, result->blocking_branch, source);
 		g_string_append_c(text, '\n');
+	}
+}
+
+static void append_confirmed(GString *text, const TargetResult *result)
+{
+	const GPtrArray *findings = result->target->findings;
+
+	for (unsigned i = 0; result->confirmed && i < findings->len; i++) {
+		const Finding *finding = findings->pdata[i];
+		g_autoptr(json_t) key = finding_key(finding);
+
+		if (finding->source == FINDING_ANALYSER && list_holds(result->confirmed, key))
+			g_string_append_printf(text, "  confirms: %s %s, on line %u\n", finding->tool,
+					       finding->rule ?: "warning", finding->place.line);
 	}
 }
 
@@ -57,6 +76,7 @@ static void append_target(GString *text, const TargetResult *result, const char 
 	if (result->input && folder)
 		g_string_append_printf(text, "  found after %.1f s; its report and command are beside it, in %s.txt\n",
 				       result->seconds, target->id);
+	append_confirmed(text, result);
 	if (result->verdict == VERDICT_REACHED || result->verdict == VERDICT_NOT_REACHED)
 		append_nearness(text, result, source);
 }

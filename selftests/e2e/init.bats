@@ -24,6 +24,17 @@ load common
 	grep -x 'command = /bin/cat' config.ini
 }
 
+@test "init says what would stop the campaign" {
+	run -0 ebfuzz init -- /bin/cat
+	[[ $output == *'will not start yet'*'not built with ebfuzz-cc'* ]]
+	echo 'int main(void) { return 0; }' | ebfuzz-cc -x c - -o program
+	echo 'it crashed' >crash.txt
+	run -0 ebfuzz init --force --report crash.txt -- ./program
+	[[ $output == *'will not start yet'*'no stack trace'* ]]
+	run -0 ebfuzz init --force --report "$DATA/crash/glibc-assert.txt" -- ./program
+	[[ $output != *'will not start'* ]]
+}
+
 @test "init writes nothing that would not load" {
 	run -2 ebfuzz init --report gone.txt -- /bin/cat
 	[[ $output == *'cannot find'*gone.txt* ]]

@@ -69,6 +69,8 @@ has_ended() {
 	cp -r "$DATA/output-1" out
 	run -2 ebfuzz merge out
 	[[ $output == *"--output DIR"* ]]
+	run -2 ebfuzz merge out/default --output merged
+	[[ $output == *"the folder of one job"* ]]
 	run -2 ebfuzz merge nowhere --output merged
 	[[ $output == *"there is no result.json in nowhere"* ]]
 	run -2 ebfuzz merge "$DATA/output-1" --output out
