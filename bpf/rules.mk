@@ -1,5 +1,5 @@
 BPF_CFLAGS = -target bpf -mcpu=v3 -O2 -g -D__TARGET_ARCH_x86 -D__x86_64__ -ffreestanding -Iinclude \
-	-idirafter /usr/include/$(shell $(CLANG) -print-multiarch 2>/dev/null || $(CC) -print-multiarch) \
+	-idirafter /usr/include/x86_64-linux-gnu \
 	-Wall -Wextra -Werror -Wno-unused-parameter
 
 $(B)/bpf/%.bpf.o: bpf/%.bpf.c include/tracker.h include/family.h $(wildcard bpf/family/*.h)

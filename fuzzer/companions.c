@@ -1,8 +1,12 @@
 #include "companions.h"
 
 #include "channel.h"
+#include "engine/seeds.h"
 
 #include <zip.h>
+
+/* Bytes that the inputs of one zip file unpack to. The seeds that are kept stay in memory. */
+#define UNPACKED_LIMIT (8ul << 30)
 
 struct SeedArchive {
 	char *path;
@@ -21,6 +25,23 @@ char *companion_find(const Config *config, const char *suffix, char *const *name
 	return g_steal_pointer(&path);
 }
 
+/* By the sizes that it declares, which unpack() holds it to. */
+static bool check_limits(zip_t *zip, const char *path, GError **error)
+{
+	zip_int64_t count = zip_get_num_entries(zip, 0);
+	uint64_t total = 0;
+	zip_stat_t member;
+
+	if (count > SEEDS_MAX)
+		return fail(error, "%s holds more than the limit of %d files; zip a part of them", path, SEEDS_MAX);
+	for (zip_int64_t i = 0; i < count; i++)
+		if (zip_stat_index(zip, i, 0, &member) == 0 && member.size <= CHANNEL_INPUT_BYTES)
+			total += member.size;
+	return total <= UNPACKED_LIMIT ||
+	       fail(error, "%s unpacks to more than the limit of %lu GiB; zip a part of the seeds", path,
+		    UNPACKED_LIMIT >> 30);
+}
+
 SeedArchive *seed_archive_open(const char *path, GError **error)
 {
 	int code = 0;
@@ -36,9 +57,9 @@ SeedArchive *seed_archive_open(const char *path, GError **error)
 		return NULL;
 	}
 
-	SeedArchive *archive = g_new(SeedArchive, 1);
+	g_autoptr(SeedArchive) archive = g_new(SeedArchive, 1);
 	*archive = (SeedArchive){ .path = g_strdup(path), .zip = zip };
-	return archive;
+	return check_limits(zip, path, error) ? g_steal_pointer(&archive) : NULL;
 }
 
 void seed_archive_free(SeedArchive *archive)

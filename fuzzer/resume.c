@@ -2,8 +2,7 @@
 #include "campaign_parts.h"
 #include "output/outcome.h"
 #include "output/restore.h"
-
-#define STATE_FORMAT 1
+#include "output/saved.h"
 
 static json_t *targets_to_json(const Campaign *campaign)
 {
@@ -87,20 +86,7 @@ static json_t *load_state(const char *job_path, GError **error)
 {
 	g_autofree char *path = g_build_filename(job_path, STATE_FILE, NULL);
 
-	if (!file_exists(job_path, STATE_FILE))
-		return json_pack("{si s{} s{}}", "format", STATE_FORMAT, "entries", "imported");
-
-	g_autoptr(json_t) state = json_load_file(path, 0, NULL);
-	double format = member_number(state, "format");
-	if (format > STATE_FORMAT)
-		fail(error, "%s has format %.0f, from a later ebfuzz; upgrade, or remove it to start the schedule anew",
-		     path, format);
-	else if (format != STATE_FORMAT || !json_is_object(json_object_get(state, "entries")) ||
-		 !json_is_object(json_object_get(state, "imported")))
-		fail(error, "%s is damaged; remove it, which loses only the schedule", path);
-	else
-		return g_steal_pointer(&state);
-	return NULL;
+	return file_exists(job_path, STATE_FILE) ? saved_state_load(path, error) : saved_state_new();
 }
 
 /* Sets the clock and the counters forward to where the restored result has them. */

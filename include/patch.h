@@ -5,7 +5,8 @@
 
 typedef struct Patch Patch;
 
-/* Copies module i to `folder`/i. Fails if a module is no longer the one that the graph describes. */
+/* Copies module i to `folder`/i. Fails if a module is no longer the one that the graph describes, or if its site table
+ * is damaged. */
 Patch *patch_new(const Graph *graph, const char *folder, GError **error);
 
 /* Closes the copies, so that they can be run. They stay in their folder. */

@@ -9,7 +9,10 @@
  */
 char *text_read(const char *path, size_t limit, GError **error);
 
-/* The same conversion, a line at a time, in memory that does not grow with the file. */
+/* Replaces, in place, the no-break spaces that text from a web page has. */
+void text_plain_spaces(char *text);
+
+/* As text_read(), a line at a time, in memory that does not grow with the file. The limit is 1 GiB. */
 typedef struct TextReader TextReader;
 
 TextReader *text_reader_open(const char *path, GError **error);

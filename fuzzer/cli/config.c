@@ -1,5 +1,7 @@
 #include "config.h"
 
+#include "config_path.h"
+#include "config_quoting.h"
 #include "config_syntax.h"
 #include "config_value.h"
 #include "text.h"
@@ -7,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Bytes. Room for thousands of targets; more is some other file. */
+/* Bytes. More is some other file. */
 #define CONFIG_LIMIT (4 << 20)
 /* Characters of a mistyped key that are compared with the known ones. */
 #define LONGEST_KEY 40

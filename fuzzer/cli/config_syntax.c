@@ -1,9 +1,14 @@
 #include "config_syntax.h"
 
+#include "text.h"
+
 #include <ini.h>
 #include <string.h>
 
-#define NO_BREAK_SPACE "\xc2\xa0"
+/* Bytes. The kernel passes no longer argument or variable to a program. */
+#define LINE_LIMIT (128 << 10)
+/* Room for thousands of targets. */
+#define LINES_MAX 20000
 
 /* inih gets one line at a time, so that the line's number is known when its entry comes back. */
 typedef struct {
@@ -56,7 +61,7 @@ static int add_entry(void *data, const char *section, const char *key, const cha
 /* inih would drop the text in silence. Returns the line's number, or 0. */
 static int find_text_after_section(char **lines)
 {
-	g_autoptr(GRegex) pattern = g_regex_new("^\\s*\\[[^]]*\\]\\s*[^\\s;#]", 0, 0, NULL);
+	g_autoptr(GRegex) pattern = g_regex_new("^\\s*\\[[^]]*\\]\\s*[^\\s;#]", G_REGEX_RAW, 0, NULL);
 
 	for (int i = 0; lines[i]; i++)
 		if (g_regex_match(pattern, lines[i], 0, NULL))
@@ -64,18 +69,33 @@ static int find_text_after_section(char **lines)
 	return 0;
 }
 
+static bool check_limits(char **lines, const char *path, GError **error)
+{
+	for (int i = 0; lines[i]; i++) {
+		if (i == LINES_MAX && *lines[i])
+			return fail(error, "%s has more than the limit of %d lines; list places in a findings file",
+				    path, LINES_MAX);
+		if (strlen(lines[i]) > LINE_LIMIT)
+			return fail(error, "%s:%d: the line is over the limit of %d KiB; shorten it", path, i + 1,
+				    LINE_LIMIT >> 10);
+	}
+	return true;
+}
+
 static bool add_file(GPtrArray *entries, const char *text, const char *path, GError **error)
 {
-	/* Text copied from a web page has these for spaces. */
-	g_autoptr(GString) plain = g_string_new(text);
-	g_string_replace(plain, NO_BREAK_SPACE, " ", 0);
+	g_autofree char *plain = g_strdup(text);
+	text_plain_spaces(plain);
 
-	g_auto(GStrv) lines = g_strsplit(plain->str, "\n", -1);
+	g_auto(GStrv) lines = g_strsplit(plain, "\n", LINES_MAX + 1);
+	if (!check_limits(lines, path, error))
+		return false;
+
 	Reader reader = { .entries = entries, .path = path, .lines = lines };
 
 	/* By default inih cuts long lines, cuts at a quoted ';', and joins an indented key to the one above. */
 	ini_use_stack = false;
-	ini_max_line = ini_initial_alloc = (int)plain->len + (int)sizeof("\r\n");
+	ini_max_line = ini_initial_alloc = LINE_LIMIT + sizeof("\r\n");
 	ini_allow_inline_comments = false;
 	ini_allow_multiline = false;
 

@@ -1,12 +1,9 @@
 #include "config_value.h"
 
 #include "config.h"
-#include "user.h"
+#include "config_quoting.h"
 
-#include <errno.h>
-#include <pwd.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* Bytes. Less than this is a figure in megabytes whose unit was left out. */
 #define LEAST_MEMORY (1 << 20)
@@ -17,9 +14,10 @@
 
 /* More than the cores of any one machine. */
 #define MOST_JOBS 1024
+/* Far more than there are analysers. */
+#define MOST_NAMES 100
 
 #define NUMBER "([0-9]+(?:\\.[0-9]+)?|\\.[0-9]+)"
-#define VARIABLE "^[A-Za-z_][A-Za-z0-9_]*\\s*="
 
 typedef struct {
 	const char *names; /* with | between them */
@@ -41,59 +39,6 @@ static bool is_one_of(const char *text, const char *words)
 	g_autofree char *pattern = g_strconcat("^(?:", words, ")$", NULL);
 
 	return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
-/* The mate of the quote at `open`, or NULL. */
-static const char *closing_quote(const char *open, bool is_command)
-{
-	for (const char *at = open + 1; *at; at++) {
-		if (*at == *open)
-			return at;
-		if (is_command && *open == '"' && at[0] == '\\' && at[1])
-			at++;
-	}
-	return NULL;
-}
-
-/* The first place outside quotes and escapes where a word starts with a match of `pattern`, or NULL. */
-static const char *find_unquoted(const char *value, bool is_command, const char *pattern)
-{
-	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_ANCHORED, 0, NULL);
-	bool starts_word = true;
-
-	for (const char *at = value; *at; at++) {
-		if (starts_word && g_regex_match(regex, at, 0, NULL))
-			return at;
-
-		/* Elsewhere a quote inside a word is an apostrophe. */
-		bool opens = strchr("'\"", *at) && (is_command || starts_word || at[-1] == '=');
-		const char *close = opens ? closing_quote(at, is_command) : NULL;
-		starts_word = g_ascii_isspace(*at);
-		if (close)
-			at = close;
-		else if (is_command && at[0] == '\\' && at[1])
-			at++;
-	}
-	return NULL;
-}
-
-void value_cut_comment(char *value, bool is_command)
-{
-	const char *comment = find_unquoted(value, is_command, "[;#]");
-
-	if (comment)
-		value[comment - value] = '\0';
-	g_strchomp(value);
-}
-
-void value_unquote(char *value)
-{
-	size_t length = strlen(value);
-
-	if (length >= 2 && strchr("'\"", *value) && closing_quote(value, false) == value + length - 1) {
-		memmove(value, value + 1, length - 2);
-		value[length - 2] = '\0';
-	}
 }
 
 bool read_switch(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
@@ -290,15 +235,14 @@ bool read_separator(const char *text, const char *folder G_GNUC_UNUSED, void *fi
 	return true;
 }
 
-/* These two take `text`. */
-static bool store(char **field, char *text)
+bool value_store(char **field, char *text)
 {
 	g_free(*field);
 	*field = text;
 	return text != NULL;
 }
 
-static bool append(char ***list, char *text)
+bool value_append(char ***list, char *text)
 {
 	unsigned length = g_strv_length(*list);
 
@@ -308,76 +252,14 @@ static bool append(char ***list, char *text)
 	return text != NULL;
 }
 
-static char *absolute_path(const char *text, const char *folder)
-{
-	/* Not HOME, which sudo sets to root's. */
-	const struct passwd *user = g_str_has_prefix(text, "~/") ? getpwuid(user_invoking().uid) : NULL;
-
-	return user ? g_canonicalize_filename(text + strspn(text + 1, "/") + 1, user->pw_dir)
-		    : g_canonicalize_filename(text, folder);
-}
-
-static char *existing_path(const char *text, const char *folder, GError **error)
-{
-	static const GNormalizeMode spellings[] = { G_NORMALIZE_NFC, G_NORMALIZE_NFD };
-	g_autofree char *path = absolute_path(text, folder);
-	struct stat status;
-
-	if (stat(path, &status) == 0)
-		return g_steal_pointer(&path);
-
-	const char *hint = strchr("/~", *text) ? "" : " (paths are relative to the config file)";
-	const char *cause = g_strerror(errno);
-	/* macOS and Linux spell an accented letter with different code points. */
-	for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
-		g_autofree char *respelled = g_utf8_normalize(path, -1, spellings[i]);
-
-		if (respelled && stat(respelled, &status) == 0)
-			return g_steal_pointer(&respelled);
-	}
-	fail(error, "cannot find %s: %s%s", path, cause, strchr(text, '\\') ? " (write / between folders)" : hint);
-	return NULL;
-}
-
-static bool refuse_file(const char *path, GError **error)
-{
-	return !g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_DIR) ||
-	       fail(error, "%s is a file; name a folder", path);
-}
-
 bool read_text(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error G_GNUC_UNUSED)
 {
-	return store(field, g_strdup(text));
-}
-
-bool read_path(const char *text, const char *folder, void *field, GError **error G_GNUC_UNUSED)
-{
-	return store(field, absolute_path(text, folder));
-}
-
-bool read_output(const char *text, const char *folder, void *field, GError **error)
-{
-	return store(field, absolute_path(text, folder)) && refuse_file(*(char **)field, error);
-}
-
-bool read_folder(const char *text, const char *folder, void *field, GError **error)
-{
-	return store(field, existing_path(text, folder, error)) && refuse_file(*(char **)field, error);
+	return value_store(field, g_strdup(text));
 }
 
 bool read_texts(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error G_GNUC_UNUSED)
 {
-	return append(field, g_strdup(text));
-}
-
-bool read_paths(const char *text, const char *folder, void *field, GError **error)
-{
-	return append(field, existing_path(text, folder, error));
-}
-
-bool read_inputs(const char *text, const char *folder, void *field, GError **error)
-{
-	return (g_str_equal(text, "-") ? read_texts : read_paths)(text, folder, field, error);
+	return value_append(field, g_strdup(text));
 }
 
 bool read_names(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
@@ -386,77 +268,28 @@ bool read_names(const char *text, const char *folder G_GNUC_UNUSED, void *field,
 	g_auto(GStrv) names = g_strsplit_set(lower, ",; \t", -1);
 	char ***list = field;
 
-	for (char **name = names; *name; name++)
+	for (char **name = names; *name && g_strv_length(*list) <= MOST_NAMES; name++)
 		if (!is_one_of(*name, "|off|no|none") && !g_strv_contains((const char **)*list, *name))
-			append(list, g_strdup(*name));
+			value_append(list, g_strdup(*name));
+	if (g_strv_length(*list) > MOST_NAMES)
+		return fail(error, "it has more than the limit of %d names; list only analysers", MOST_NAMES);
 	return g_strv_length(*list) < 2 || !g_strv_contains((const char **)*list, "auto") ||
 	       fail(error, "write either auto or a list of names, not both");
 }
 
+bool value_is_variable(const char *text)
+{
+	return g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*\\s*=", text, G_REGEX_RAW, 0);
+}
+
 bool read_variables(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
 {
-	if (!g_regex_match_simple(VARIABLE, text, G_REGEX_RAW, 0))
+	if (!value_is_variable(text))
 		return fail(error, "'%s' is not NAME=value", text);
 
 	g_auto(GStrv) parts = g_strsplit(text, "=", 2);
 	char ***variables = field;
 	value_unquote(g_strstrip(parts[1]));
 	*variables = g_environ_setenv(*variables, g_strstrip(parts[0]), parts[1], TRUE);
-	return true;
-}
-
-/* A bare name is the file beside the config if there is one, since a program on PATH is rarely an ebfuzz-cc build. */
-static char *find_program(const char *name, const char *folder, GError **error)
-{
-	g_autofree char *beside = absolute_path(name, folder);
-
-	if (!strchr(name, '/') && !g_file_test(beside, G_FILE_TEST_IS_REGULAR)) {
-		g_autofree char *on_path = g_find_program_in_path(name);
-		if (on_path)
-			return g_canonicalize_filename(on_path, NULL);
-	}
-	return existing_path(name, folder, error);
-}
-
-/* Passed on as arguments, these would quietly fuzz something else than was meant. */
-static bool refuse_shell_syntax(const char *text, GError **error)
-{
-	const char *found = find_unquoted(text, true, "[0-9]?[<>]|[|&`]|\\$[({A-Za-z_]");
-
-	if (found)
-		return fail(
-			error,
-			"no shell runs the command, so '%s' would not work; remove it, or quote it to pass it as text. "
-			"Without @@ the input comes on standard input",
-			found);
-	found = find_unquoted(text, true, "\\xe2\\x80[\\x93\\x94\\x98\\x9c]");
-	if (found)
-		return fail(error, "'%s' starts with a typographic quote or dash; type a plain one", found);
-	if (g_regex_match_simple(VARIABLE, text, G_REGEX_RAW, 0))
-		return fail(error, "it starts with a variable; move that to a line 'env = NAME=value'");
-	return true;
-}
-
-bool read_command(const char *text, const char *folder, void *field, GError **error)
-{
-	g_auto(GStrv) words = NULL;
-	char ***command = field;
-
-	if (!refuse_shell_syntax(text, error))
-		return false;
-	if (!g_shell_parse_argv(text, NULL, &words, NULL))
-		return fail(error, "a quote is not closed, or a backslash ends the line, in: %s", text);
-
-	/* Many INI files have quotes around every value. */
-	g_autofree char *first = absolute_path(words[0], folder);
-	if (!words[1] && strchr(words[0], ' ') && !g_file_test(first, G_FILE_TEST_EXISTS))
-		return read_command(words[0], folder, field, error);
-
-	char *program = find_program(words[0], folder, error);
-	if (!program)
-		return false;
-	store(&words[0], program);
-	g_strfreev(*command);
-	*command = g_steal_pointer(&words);
 	return true;
 }

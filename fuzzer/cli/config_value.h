@@ -6,21 +6,21 @@
 /* `folder` is what paths are relative to. `field` has the type named below; a list is appended to. */
 typedef bool ValueReader(const char *text, const char *folder, void *field, GError **error);
 
-ValueReader read_switch, read_coverage, read_kill;	    /* bool */
-ValueReader read_number, read_size, read_memory;	    /* uint64_t */
-ValueReader read_duration, read_interval, read_timeout;	    /* double, seconds; "auto" is 0 for the last two */
-ValueReader read_executor;				    /* ExecutorChoice */
-ValueReader read_tracker;				    /* TrackerChoice */
-ValueReader read_jobs, read_pid;			    /* unsigned */
-ValueReader read_shard;					    /* the whole Config, since it sets two fields */
-ValueReader read_address;				    /* Address */
-ValueReader read_separator;				    /* Separator */
-ValueReader read_text, read_path, read_folder, read_output; /* char * */
-ValueReader read_texts, read_paths, read_inputs;	    /* char **; an input may be "-" */
-ValueReader read_names, read_variables, read_command;	    /* char ** */
+ValueReader read_switch, read_coverage, read_kill;	/* bool */
+ValueReader read_number, read_size, read_memory;	/* uint64_t */
+ValueReader read_duration, read_interval, read_timeout; /* double, seconds; "auto" is 0 for the last two */
+ValueReader read_executor;				/* ExecutorChoice */
+ValueReader read_tracker;				/* TrackerChoice */
+ValueReader read_jobs, read_pid;			/* unsigned */
+ValueReader read_shard;					/* the whole Config, since it sets two fields */
+ValueReader read_address;				/* Address */
+ValueReader read_separator;				/* Separator */
+ValueReader read_text;					/* char * */
+ValueReader read_texts, read_names, read_variables;	/* char ** */
 
-/* Cuts off a comment, in place: from a ';' or '#' that starts a word and is not quoted. */
-void value_cut_comment(char *value, bool is_command);
+/* Each takes `text`, and returns whether there is one. */
+bool value_store(char **field, char *text);
+bool value_append(char ***list, char *text);
 
-/* Removes a pair of quotes around the whole value, in place. */
-void value_unquote(char *value);
+/* Whether it starts as NAME=value does. */
+bool value_is_variable(const char *text);

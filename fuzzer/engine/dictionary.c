@@ -1,5 +1,6 @@
 #include "dictionary.h"
 
+#include "bounded.h"
 #include "text.h"
 
 #include <string.h>
@@ -9,9 +10,13 @@
 #define DICTIONARY_LIMIT (16 << 20)
 /* Bytes. A larger file in a folder of tokens is a seed that was put in the wrong place. */
 #define TOKEN_FILE_LIMIT 4096
+/* Bytes. Room for such a token with each byte escaped, and for its name. */
+#define LINE_LIMIT (8 * TOKEN_FILE_LIMIT)
+/* Published dictionaries have some thousands. */
+#define TOKENS_MAX 500000
 
 /* name="value", name@level="value" or "value". AFL lets a quote inside the value go unescaped, and so does this. */
-#define ENTRY_PATTERN "^(?:[^\"=]*=\\s*|[\\w@]+\\s*)?\"((?:[^\\\\\"]++|\\\\.|\")*?)\",?(?:\\s+#.*)?$"
+#define ENTRY_PATTERN "^(?:[^\"=]*=\\s*|[\\w@]++\\s*+)?\"((?:[^\\\\\"]++|\\\\.|\")*?)\",?(?:\\s++#.*)?$"
 
 /* Appends the byte of the escape that follows a backslash. Returns the characters used, or 0. */
 static size_t unescape(GByteArray *token, const char *escape)
@@ -35,6 +40,12 @@ static bool add_entry(GPtrArray *tokens, const GRegex *pattern, const char *line
 {
 	g_autoptr(GMatchInfo) match = NULL;
 
+	if (strlen(line) > LINE_LIMIT)
+		return fail(error, "the line is over the limit of %d bytes, too long for a token; move it to the seeds",
+			    LINE_LIMIT);
+	if (tokens->len >= TOKENS_MAX)
+		return fail(error, "the dictionaries have more than the limit of %d entries; keep the useful ones",
+			    TOKENS_MAX);
 	if (!g_regex_match(pattern, line, 0, &match))
 		return fail(error,
 			    "cannot read '%.80s'; an entry is \"value\" or name=\"value\", in plain double quotes",
@@ -65,12 +76,13 @@ static bool read_entries(GPtrArray *tokens, const char *path, GError **error)
 		return false;
 
 	g_autoptr(GRegex) pattern = g_regex_new(ENTRY_PATTERN, 0, 0, NULL);
-	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-	for (unsigned i = 0; lines[i]; i++) {
-		const char *line = g_strstrip(lines[i]);
+	char *rest = text;
+	for (unsigned number = 1; rest; number++) {
+		char *line = strsep(&rest, "\n");
 
+		g_strstrip(line);
 		if (*line && *line != '#' && !add_entry(tokens, pattern, line, error)) {
-			g_prefix_error(error, "%s:%u: ", path, i + 1);
+			g_prefix_error(error, "%s:%u: ", path, number);
 			return false;
 		}
 	}
@@ -80,8 +92,6 @@ static bool read_entries(GPtrArray *tokens, const char *path, GError **error)
 static bool read_token_file(GPtrArray *tokens, const char *path, GError **error)
 {
 	struct stat status;
-	char *bytes;
-	gsize length;
 
 	if (stat(path, &status) != 0)
 		return fail_errno(error, "cannot read %s", path);
@@ -92,10 +102,11 @@ static bool read_token_file(GPtrArray *tokens, const char *path, GError **error)
 	if (status.st_size > TOKEN_FILE_LIMIT)
 		return fail(error, "%s is over %d bytes, too long for a token; move it to the seeds", path,
 			    TOKEN_FILE_LIMIT);
-	if (!g_file_get_contents(path, &bytes, &length, error))
-		return false;
-	g_ptr_array_add(tokens, g_bytes_new_take(bytes, length));
-	return true;
+
+	GBytes *token = bounded_read(path, TOKEN_FILE_LIMIT, error);
+	if (token)
+		g_ptr_array_add(tokens, token);
+	return token;
 }
 
 static int compare_paths(const void *a, const void *b)

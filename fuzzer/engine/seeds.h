@@ -3,6 +3,9 @@
 
 #include "errors.h"
 
+/* Inputs in one folder or zip file. The largest public corpora have some hundred thousand. */
+#define SEEDS_MAX 1000000
+
 /* Appends `path`, or the files at any depth below it in order of name. Hidden files and folders are left out. */
 bool seeds_list(GPtrArray *paths, const char *path, GError **error);
 

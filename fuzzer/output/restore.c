@@ -20,6 +20,7 @@ void result_adopt_verdicts(Result *result, const json_t *saved, const char *fold
 		if (!verdict_is_triggered(own->verdict) || member_number(other, "seconds") < own->seconds)
 			own->seconds = member_number(other, "seconds");
 		own->verdict = verdict_of_json(other);
+		result_adopt_confirmed(own, other);
 		own->best_state_score = MAX(own->best_state_score, member_number(other, "best_state_score"));
 		g_free(own->input);
 		own->input = g_strdup(input);

@@ -78,6 +78,8 @@ static const char *const readings[][2] = {
 	  "   frame #1: 0x01 p`g at x.c:9:2 [opt]\n   frame #2: 0x02 p`main + 33\n",
 	  "abort fault f@x.c:3 g@x.c:9 main" },
 	{ "p: x.cc:3: int A::f(T) const [with T = int]: Assertion `n > 0' failed.\n", "abort fault A::f@x.cc:3" },
+	{ "#0  f () at my x.c:3\n#1  0x02 in g () at y.c:9\n", "unknown fault f@my x.c:3 g@y.c:9" },
+	{ "==1== Invalid read of size 1\n==1==    at 0x1: f (my x.c:3)\n", "segv fault f@my x.c:3" },
 	{ "Assertion failed: n > 0 (x.c: f: 3)\n", "abort fault f@x.c:3" },
 	{ "Crash Type: ASSERT\nCrash State:\n  n > 0\n  A::f\n  g\n", "abort fault A::f g" },
 	{ "Crash Type: Null-dereference READ\nCrash State:\n  f\n  g\n\n" SEGV "#0 0x1 in f x.c:3\n#1 0x2 in g x.c:9\n",
@@ -95,6 +97,30 @@ START_TEST(reports_read_as_their_text_shows)
 
 	g_autofree char *text = describe(reports);
 	ck_assert_str_eq(text, readings[_i][1]);
+}
+END_TEST
+
+static const struct {
+	unsigned frames;
+	const char *outermost;
+	FaultKind kind;
+} recursions[] = { { 40, "walk", FAULT_STACK_EXHAUSTION },
+		   { 40, "main", FAULT_SEGV },
+		   { 8, "walk", FAULT_SEGV },
+		   { 400, "main", FAULT_SEGV },
+		   { 1100, "main", FAULT_STACK_EXHAUSTION } };
+
+START_TEST(a_backtrace_that_is_cut_off_in_a_recursion_is_exhaustion)
+{
+	g_autoptr(GString) text =
+		g_string_new("Program received signal SIGSEGV, Segmentation fault.\n#0  f () at x.c:1\n");
+
+	for (unsigned i = 1; i < recursions[_i].frames; i++)
+		g_string_append_printf(text, "#%u  0x02 in %s () at x.c:3\n", i,
+				       i + 1 < recursions[_i].frames ? "walk" : recursions[_i].outermost);
+
+	g_autoptr(GPtrArray) reports = read_text(text->str, NULL);
+	ck_assert_int_eq(((Report *)reports->pdata[0])->kind, recursions[_i].kind);
 }
 END_TEST
 
@@ -230,6 +256,8 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+	tcase_add_loop_test(tests, a_backtrace_that_is_cut_off_in_a_recursion_is_exhaustion, 0,
+			    G_N_ELEMENTS(recursions));
 	tcase_add_loop_test(tests, reports_read_as_their_text_shows, 0, G_N_ELEMENTS(readings));
 	tcase_add_loop_test(tests, text_with_no_stack_is_an_error, 0, G_N_ELEMENTS(no_reports));
 	tcase_add_test(tests, output_keeps_addresses_and_skips_what_the_program_printed);

@@ -1,5 +1,7 @@
 #include "text.h"
 
+#include "bounded.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -9,6 +11,8 @@
 #define BLOCK_SIZE 65536
 /* Bytes. A longer line is returned in pieces, so that memory stays bounded. */
 #define PIECE_SIZE (4 << 20)
+/* Bytes that are read a line at a time. Only there to end a stream that does not. */
+#define STREAM_LIMIT (1 << 30)
 /* Code units looked at to recognise UTF-16 and UTF-32 that have no byte-order mark. */
 #define SNIFF_UNITS 512
 
@@ -28,6 +32,7 @@ struct TextReader {
 	guint8 block[BLOCK_SIZE];
 	size_t pending; /* bytes of `block` that are not decoded yet */
 	size_t total;	/* bytes read */
+	size_t limit;
 	bool ended, after_cr, inside_line;
 	GString *text; /* decoded; what comes before `start` has been returned */
 	size_t start;
@@ -137,7 +142,33 @@ static bool read_block(TextReader *reader, GError **error)
 		reader->pending += count;
 		reader->total += count;
 	}
-	return true;
+	return reader->total <= reader->limit || fail_over_limit(error, reader->name, reader->limit);
+}
+
+/* Appends the ASCII at the start of narrow text in one go, as nearly all of a large log is that. Returns its length. */
+static size_t append_ascii(TextReader *reader, const guint8 *bytes, size_t length)
+{
+	size_t count = 0;
+
+	if (reader->encoding.width != 1 || reader->after_cr)
+		return 0;
+	while (count < length && bytes[count] > 0 && bytes[count] < 0x80 && bytes[count] != '\r')
+		count++;
+	if (count > 0) {
+		g_string_append_len(reader->text, (const char *)bytes, (gssize)count);
+		reader->inside_line = bytes[count - 1] != '\n';
+	}
+	return count;
+}
+
+static size_t append_decoded(TextReader *reader, const guint8 *bytes, size_t length)
+{
+	gunichar character;
+	size_t used = reader->encoding.width == 1 ? decode_narrow(bytes, length, &character)
+						  : decode_wide(reader->encoding, bytes, length, &character);
+
+	append_character(reader, character);
+	return used;
 }
 
 /* Appends one more block to `text`. A character that the block's end may have cut waits for the next one. */
@@ -151,11 +182,9 @@ static bool decode_block(TextReader *reader, GError **error)
 	const guint8 *next = reader->block;
 	size_t reserve = reader->ended ? 0 : LONGEST_SEQUENCE - 1;
 	while (reader->pending > reserve) {
-		gunichar character;
-		size_t used = reader->encoding.width == 1
-				      ? decode_narrow(next, reader->pending, &character)
-				      : decode_wide(reader->encoding, next, reader->pending, &character);
-		append_character(reader, character);
+		size_t used =
+			append_ascii(reader, next, reader->pending) ?: append_decoded(reader, next, reader->pending);
+
 		next += used;
 		reader->pending -= used;
 	}
@@ -163,23 +192,29 @@ static bool decode_block(TextReader *reader, GError **error)
 	return true;
 }
 
-TextReader *text_reader_open(const char *path, GError **error)
+static TextReader *reader_open(const char *path, size_t limit, GError **error)
 {
 	bool is_stdin = g_str_equal(path, "-");
-	int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+	int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : bounded_open(path, limit, error);
 	const char *name = is_stdin ? "standard input" : path;
 
-	if (fd < 0) {
+	if (fd < 0 && is_stdin)
 		fail_errno(error, "cannot read %s", name);
+	if (fd < 0)
 		return NULL;
-	}
 
 	TextReader *reader = g_new0(TextReader, 1);
 	reader->name = g_strdup(name);
 	reader->fd = fd;
+	reader->limit = limit;
 	reader->text = g_string_new(NULL);
 	reader->line = g_string_new(NULL);
 	return reader;
+}
+
+TextReader *text_reader_open(const char *path, GError **error)
+{
+	return reader_open(path, STREAM_LIMIT, error);
 }
 
 void text_reader_free(TextReader *reader)
@@ -217,19 +252,25 @@ const char *text_reader_line(TextReader *reader, GError **error)
 
 char *text_read(const char *path, size_t limit, GError **error)
 {
-	g_autoptr(TextReader) reader = text_reader_open(path, error);
+	g_autoptr(TextReader) reader = reader_open(path, limit, error);
 	if (!reader)
 		return NULL;
 
-	while (!reader->ended) {
+	while (!reader->ended)
 		if (!decode_block(reader, error))
 			return NULL;
-		if (reader->total > limit) {
-			g_autofree char *size = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
-			fail(error, "%s is over the limit of %s; check that it is the right file, or shorten it",
-			     reader->name, size);
-			return NULL;
-		}
-	}
 	return g_string_free(g_steal_pointer(&reader->text), FALSE);
+}
+
+void text_plain_spaces(char *text)
+{
+	char *end = text;
+
+	for (const char *at = text; *at; at++) {
+		bool is_no_break_space = at[0] == '\xc2' && at[1] == '\xa0';
+
+		*end++ = is_no_break_space ? ' ' : *at;
+		at += is_no_break_space;
+	}
+	*end = '\0';
 }

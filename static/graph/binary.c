@@ -135,8 +135,10 @@ static bool read_unit(const Binary *binary, ByteRange section, size_t offset, Un
 
 	memcpy(&header, section.data + offset, MIN(left, sizeof(header)));
 	if (header.magic == UNIT_MAGIC && header.version != SITES_VERSION)
-		return fail(error, "part of %s was built by another version of ebfuzz-cc; rebuild all of it",
-			    binary->path);
+		return fail(error,
+			    "part of %s was built by another version of ebfuzz-cc, whose site table has format %u and "
+			    "not %d; rebuild all of it",
+			    binary->path, header.version, SITES_VERSION);
 	if (header.magic != UNIT_MAGIC || sizeof(header) + header.command_size + header.bitcode_size > left)
 		return fail(error, "section " UNITS_SECTION " of %s is damaged; rebuild it", binary->path);
 

@@ -1,6 +1,7 @@
 #include "cache.h"
 
 #include "binary.h"
+#include "bounded.h"
 #include "storage.h"
 #include "user.h"
 
@@ -9,6 +10,9 @@
 
 /* Graphs kept. Each rebuild of a program makes a new one, of some tens of megabytes for a large library. */
 #define CACHE_ENTRIES_MAX 32
+
+/* Bytes. A larger graph is built anew each time. */
+#define CACHED_GRAPH_LIMIT (2ul << 30)
 
 #define CACHE_NAME "graphs"
 
@@ -47,19 +51,14 @@ char *graph_cache_key(const Program *program, const char *variant)
 
 Graph *graph_cache_read(const char *key)
 {
-	g_autoptr(GBytes) storage = NULL;
-	char *contents;
-	size_t size;
-
-	user_file_rights_drop();
 	g_autofree char *folder = user_cache_folder(CACHE_NAME);
 	g_autofree char *path = folder ? g_build_filename(folder, key, NULL) : NULL;
-	if (path && g_file_get_contents(path, &contents, &size, NULL)) {
-		storage = g_bytes_new_take(contents, size);
-		g_utime(path, NULL);
-	}
-	user_file_rights_raise();
-	return storage ? storage_unpack(storage) : NULL;
+	g_autoptr(GBytes) storage = path ? bounded_read(path, CACHED_GRAPH_LIMIT, NULL) : NULL;
+
+	if (!storage)
+		return NULL;
+	g_utime(path, NULL);
+	return storage_unpack(storage);
 }
 
 static void evict_least_recently_used(const char *folder)
@@ -84,17 +83,15 @@ static void evict_least_recently_used(const char *folder)
 
 void graph_cache_write(const char *key, const Graph *graph)
 {
-	user_file_rights_drop();
 	g_autofree char *folder = user_cache_folder(CACHE_NAME);
-	if (folder) {
-		g_autofree char *path = g_build_filename(folder, key, NULL);
-		size_t size;
-		const char *contents = g_bytes_get_data(graph->storage, &size);
+	if (!folder)
+		return;
 
-		evict_least_recently_used(folder);
-		g_file_set_contents_full(path, contents, (gssize)size,
-					 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600,
-					 NULL);
-	}
-	user_file_rights_raise();
+	g_autofree char *path = g_build_filename(folder, key, NULL);
+	size_t size;
+	const char *contents = g_bytes_get_data(graph->storage, &size);
+
+	evict_least_recently_used(folder);
+	g_file_set_contents_full(path, contents, (gssize)size,
+				 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, NULL);
 }

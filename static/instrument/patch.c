@@ -21,6 +21,7 @@ enum {
 
 /* A node's slot is a first byte, then seven that are one instruction whatever that byte is. */
 static const uint8_t idle_node[] = { NODE_SLOT_BYTES };
+static const uint8_t idle_hook[] = { HOOK_SLOT_BYTES }, idle_call[] = { STUB_CALL_BYTES };
 static const uint8_t seven_byte_nop[] = { 0x0f, 0x1f, 0x80, 0, 0, 0, 0 };
 static const uint8_t increment_absolute[] = { 0xfe, 0x04, 0x25 };
 /* Without a probe the first byte is a DS prefix, which changes nothing and keeps the slot one instruction. */
@@ -63,6 +64,47 @@ static bool copy_module(const Graph *graph, uint32_t index, const char *folder, 
 	return bytes != MAP_FAILED;
 }
 
+/* Where `bytes` first stand within `room` bytes from an offset, or NULL. */
+static uint8_t *find_bytes(const Copy *copy, uint32_t offset, size_t room, const uint8_t *bytes, size_t size)
+{
+	return offset < copy->size ? memmem(copy->bytes + offset, MIN(room, copy->size - offset), bytes, size) : NULL;
+}
+
+static uint8_t *stub_call(const Patch *patch, const Slot *slot)
+{
+	return find_bytes(&patch->copies[slot->module], slot->stub, STUB_HEAD_MAX, idle_call, sizeof(idle_call));
+}
+
+static bool is_idle(const Patch *patch, const Slot *slot, const uint8_t *idle, size_t size)
+{
+	return find_bytes(&patch->copies[slot->module], slot->offset, size, idle, size);
+}
+
+/* The first slot that is not what the site table says, or that has another's stub. NULL if there is none. */
+static const Slot *find_damaged_slot(const Patch *patch)
+{
+	const Graph *graph = patch->graph;
+	g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
+
+	for (NodeId node = 0; node < graph->node_count; node++)
+		SPAN_FOR_EACH(i, graph->nodes[node].slots)
+			if (!is_idle(patch, &graph->slots[i], idle_node, sizeof(idle_node)))
+				return &graph->slots[i];
+	for (HookId hook = 0; hook < graph->hook_count; hook++) {
+		SPAN_FOR_EACH(i, graph->hooks[hook].slots) {
+			const Slot *slot = &graph->slots[i];
+			uint8_t *call = stub_call(patch, slot);
+			const Slot *owner = g_hash_table_lookup(owners, call) ?: slot;
+
+			if (!call || owner->offset != slot->offset ||
+			    !is_idle(patch, slot, idle_hook, sizeof(idle_hook)))
+				return slot;
+			g_hash_table_insert(owners, call, (void *)slot);
+		}
+	}
+	return NULL;
+}
+
 Patch *patch_new(const Graph *graph, const char *folder, GError **error)
 {
 	g_autoptr(Patch) patch = g_malloc0(sizeof(Patch) + graph->module_count * sizeof(Copy));
@@ -71,6 +113,15 @@ Patch *patch_new(const Graph *graph, const char *folder, GError **error)
 	for (uint32_t i = 0; i < graph->module_count; i++)
 		if (!copy_module(graph, i, folder, &patch->copies[i], error))
 			return NULL;
+
+	const Slot *damaged = find_damaged_slot(patch);
+	if (damaged) {
+		fail(error,
+		     "section " SITES_SECTION
+		     " of %s does not fit its code at offset 0x%x; rebuild it, and rewrite it with no other tool",
+		     graph_string(graph, graph->modules[damaged->module].path), damaged->offset);
+		return NULL;
+	}
 	return g_steal_pointer(&patch);
 }
 
@@ -132,17 +183,13 @@ void patch_call(Patch *patch, NodeId node, uint32_t entry)
 
 void patch_hook(Patch *patch, HookId hook, uint32_t entry, uint32_t tag)
 {
-	static const uint8_t idle_hook[] = { HOOK_SLOT_BYTES }, idle_call[] = { STUB_CALL_BYTES };
-
 	SPAN_FOR_EACH(i, patch->graph->hooks[hook].slots) {
 		const Slot *slot = &patch->graph->slots[i];
 		uint8_t *jump = bytes_at(patch, slot->module, slot->offset, sizeof(idle_hook));
 		if (jump[0] == OPCODE_JUMP)
 			continue;
 
-		uint8_t *stub = bytes_at(patch, slot->module, slot->stub, STUB_HEAD_MAX);
-		uint8_t *call = memmem(stub, STUB_HEAD_MAX, idle_call, sizeof(idle_call));
-		g_assert(call);
+		uint8_t *call = stub_call(patch, slot);
 		put_word(call + STUB_TAG_OFFSET, tag);
 		put_word(call + STUB_ENTRY_OFFSET, entry);
 		jump[0] = OPCODE_JUMP;

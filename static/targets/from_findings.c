@@ -3,6 +3,9 @@
 #include "symbols/ownership.h"
 #include "target.h"
 
+/* Each has its place in every result file. A program of a million lines has fewer blocks that a tool flags. */
+#define TARGETS_MAX 100000
+
 /* The findings in one block, or on one line that is not built. */
 typedef struct {
 	TargetFrame site;
@@ -230,8 +233,12 @@ bool targets_add_findings(GPtrArray *targets, const Graph *graph, const Findings
 
 	g_ptr_array_extend(sorted, findings->items, NULL, NULL);
 	g_ptr_array_sort(sorted, compare_findings);
-	for (unsigned i = 0; i < sorted->len; i++)
+	for (unsigned i = 0; i < sorted->len && groups->len <= TARGETS_MAX; i++)
 		add_finding(&grouping, sorted->pdata[i]);
+	if (groups->len > TARGETS_MAX)
+		return fail(error,
+			    "the findings and lines make more than the limit of %d targets; keep those that matter",
+			    TARGETS_MAX);
 
 	g_autoptr(GPtrArray) added = make_targets(&grouping, findings);
 	if (((Target *)added->pdata[0])->standing == TARGET_NOT_BUILT)

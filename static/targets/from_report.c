@@ -246,14 +246,20 @@ bool targets_add_report(GPtrArray *targets, Graph *graph, Report *report, GError
 	target->score = 1;
 	if (!resolve(target, &(Draft){ graph, source, report, stacks }, error))
 		return false;
-	for (unsigned i = 0; i < targets->len; i++) {
-		const Target *other = targets->pdata[i];
 
+	/* An id ends in the start of a digest, so few of a long log's targets can have the one that this will get. */
+	g_autoptr(GPtrArray) rivals = g_ptr_array_new();
+	for (unsigned i = 0; i < targets->len; i++) {
+		Target *other = targets->pdata[i];
+
+		if (memcmp(other->digest, target->digest, 2) != 0)
+			continue;
+		g_ptr_array_add(rivals, other);
 		if (other->file == target->file && g_str_equal(other->digest, target->digest))
 			return true;
 	}
 
-	g_autoptr(GHashTable) ids = target_ids(targets);
+	g_autoptr(GHashTable) ids = target_ids(rivals);
 	target_set_id(target, ids);
 	/* The report is proof of a path, whatever the graph shows. */
 	target->standing = TARGET_REACHABLE;

@@ -1,7 +1,7 @@
 /* Warnings as compilers print them, "a.c:12:5: warning: text [rule]", alone or among the lines of a build log. */
 #include "formats.h"
 
-#define PLACE "^[ \\t]*((?:[A-Za-z]:)?[^:\\n]+):(\\d+):(?:(\\d+):)? *"
+#define PLACE "^[ \\t]*+((?:[A-Za-z]:)?[^:\\n]+):(\\d+):(?:(\\d+):)? *+"
 
 enum {
 	GROUP_FILE = 1,
@@ -17,9 +17,10 @@ static const struct {
 	const char *tool; /* NULL if the rule tells */
 	const char *pattern;
 } shapes[] = {
-	{ NULL, PLACE "(warning|error|note|style|performance|portability): *(.*?)(?: \\[([-\\w.,=+]+)\\])?[ \\t]*$" },
+	{ NULL, PLACE "(warning|error|note|style|performance|portability): *+(.*?)(?: \\[([-\\w.,=+]++)\\])?(?<![ "
+		      "\\t](?=[ \\t]))[ \\t]*+$" },
 	{ "flawfinder", PLACE "\\[([0-5])\\] (\\(\\w+\\) (\\w+):.*)" },
-	{ "cppcheck", "\\[([^:\\[\\]\\n]+):(\\d+)()\\]: \\((\\w+)[^)]*\\) (.*)()" },
+	{ "cppcheck", "\\[([^:\\[\\]\\n]+):(\\d+)()\\]: \\((\\w++)[^)\\n]{0,40}+\\) (.*)()" },
 };
 
 /* How each tool spells its rules, and whether the notes after such a warning are a path. The first match counts. */
@@ -122,7 +123,7 @@ static void read_drawing(Log *log, const char *line)
 	};
 	static GRegex *regex;
 	g_auto(GStrv) groups =
-		regex_groups(regex_cached(&regex, "^[ |+>-]*(?:(?:‘|')(.+)(?:‘|’|'): events? \\d|"
+		regex_groups(regex_cached(&regex, "^[ |+>-]*+(?:(?:‘|')(.+)(?:‘|’|'): events? \\d|"
 						  "([^ :|][^:|]*):(\\d+):\\d+:$|(\\d+) \\||\\(\\d+\\) )"),
 			     line);
 
@@ -156,7 +157,7 @@ static bool read_log(Reader *reader, const char *text, G_GNUC_UNUSED GError **er
 
 	if (is_cppcheck(text))
 		findings_add_tool(reader->findings, "cppcheck");
-	for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
+	for (char *rest = lines, *line; !findings_are_too_many(reader->findings) && (line = strsep(&rest, "\n"));) {
 		const char *tool;
 		g_auto(GStrv) groups = match_diagnostic(line, &tool);
 

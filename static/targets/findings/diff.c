@@ -20,6 +20,7 @@ typedef struct {
 /* From a file header: a name, which git may quote and put under a/ or b/, and perhaps a tab and a date. */
 static const char *source_file(const char *text)
 {
+	static GRegex *source;
 	g_autofree char *written = g_strchomp(g_strndup(text, strcspn(text, "\t")));
 	size_t length = strlen(written);
 	bool quoted = length > 1 && written[0] == '"' && written[length - 1] == '"';
@@ -27,8 +28,11 @@ static const char *source_file(const char *text)
 	if (quoted)
 		written[length - 1] = '\0';
 
+	/* GLib warns of a backslash with nothing after it. */
+	quoted &= !g_str_has_suffix(written, "\\");
+
 	g_autofree char *name = quoted ? g_strcompress(written + 1) : g_strdup(written);
-	if (!g_regex_match_simple(SOURCE_PATTERN, name, G_REGEX_RAW, 0))
+	if (!g_regex_match(regex_cached(&source, SOURCE_PATTERN), name, 0, NULL))
 		return NULL;
 
 	bool prefixed = g_str_has_prefix(name, "a/") || g_str_has_prefix(name, "b/");
@@ -41,7 +45,7 @@ static void add_change(Diff *diff, unsigned line, const char *message)
 	if (!diff->file)
 		return;
 
-	Finding *finding = finding_new("diff", NULL, message, place_new(diff->file, MAX(line, 1), 0));
+	Finding *finding = finding_new("diff", NULL, message, (Frame){ .file = diff->file, .line = MAX(line, 1) });
 	finding->source = FINDING_DIFF;
 	g_ptr_array_add(diff->findings->items, finding);
 }
@@ -112,6 +116,8 @@ bool findings_read_diff(Findings *findings, const char *path, GError **error)
 				    "%s:%u: the line does not fit its hunk's header; make the patch again with git "
 				    "diff or diff -u",
 				    path, number);
+		if (!findings_check_count(findings, path, error))
+			return false;
 	}
 	if (diff.old_left || diff.new_left)
 		return fail(error, "%s:%u: the patch is cut short inside a hunk; save all of it", path, number);

@@ -31,7 +31,7 @@ char **regex_groups(const GRegex *regex, const char *text)
 
 Frame place_new(const char *file, unsigned line, unsigned column)
 {
-	g_autofree char *copy = g_utf8_make_valid(file ?: "", -1);
+	g_autofree char *copy = g_utf8_make_valid(file && strnlen(file, PATH_MAX) < PATH_MAX ? file : "", -1);
 	const char *tidy = g_strdelimit(copy, "\\", '/');
 
 	while (g_str_has_prefix(tidy, "./"))
@@ -103,7 +103,7 @@ static void end_flow_before_place(Finding *finding)
 void reader_add(Reader *reader, Finding *finding, const char *weaknesses)
 {
 	findings_add_tool(reader->findings, finding->tool);
-	if (!finding->place.file || !finding->place.line) {
+	if (!finding->place.file || !finding->place.line || findings_are_too_many(reader->findings)) {
 		reader->unplaced++;
 		finding_free(finding);
 		return;

@@ -40,10 +40,24 @@ void findings_free(Findings *findings)
 	g_free(findings);
 }
 
+bool findings_are_too_many(const Findings *findings)
+{
+	return findings->items->len > FINDINGS_MAX || findings->tools->len > TOOLS_MAX;
+}
+
+bool findings_check_count(const Findings *findings, const char *path, GError **error)
+{
+	bool of_tools = findings->tools->len > TOOLS_MAX;
+
+	return !findings_are_too_many(findings) ||
+	       fail(error, "with %s there are more than the limit of %d %s; keep those that matter", path,
+		    of_tools ? TOOLS_MAX : FINDINGS_MAX, of_tools ? "tools" : "findings");
+}
+
 void findings_add_tool(Findings *findings, const char *tool)
 {
 	tool = g_intern_string(tool);
-	if (!g_ptr_array_find(findings->tools, tool, NULL))
+	if (!findings_are_too_many(findings) && !g_ptr_array_find(findings->tools, tool, NULL))
 		g_ptr_array_add(findings->tools, (char *)tool);
 }
 
@@ -95,7 +109,8 @@ static bool read_document(Reader *reader, json_t *document, GError **error)
 
 static bool read_documents(Reader *reader, const char *text, GError **error)
 {
-	for (const char *at = find_document(text); at; at = find_document(at)) {
+	for (const char *at = find_document(text); at && !findings_are_too_many(reader->findings);
+	     at = find_document(at)) {
 		g_autoptr(json_t) document =
 			(*at == '<' ? tree_from_xml : tree_from_json)(reader->path, text, &at, error);
 
@@ -125,16 +140,17 @@ static bool read_text(Reader *reader, const char *text, GError **error)
 /* Undoes what terminals, CI services and web pages add: colours, times, code fences and no-break spaces. */
 static char *read_plain(const char *path, GError **error)
 {
-	static GRegex *decoration, *no_break_space;
+	static GRegex *decoration;
 	g_autofree char *text = text_read(path, MAX_FINDINGS_FILE, error);
 
 	if (!text)
 		return NULL;
 	regex_cached(&decoration, "\\e\\[[0-9;]*[mK]|^\\[?\\d{4}-\\d\\d-\\d\\d[T ][0-9:.]+Z?\\]? |^```\\w*$");
-	regex_cached(&no_break_space, "\\xc2\\xa0");
 
-	g_autofree char *bare = g_regex_replace_literal(decoration, text, -1, 0, "", 0, error);
-	return bare ? g_regex_replace_literal(no_break_space, bare, -1, 0, " ", 0, error) : NULL;
+	char *bare = g_regex_replace_literal(decoration, text, -1, 0, "", 0, error);
+	if (bare)
+		text_plain_spaces(bare);
+	return bare;
 }
 
 bool findings_read(Findings *findings, const char *path, GError **error)
@@ -142,7 +158,7 @@ bool findings_read(Findings *findings, const char *path, GError **error)
 	Reader reader = { .findings = findings, .path = g_str_equal(path, "-") ? "standard input" : path };
 	g_autofree char *text = read_plain(path, error);
 
-	if (!text || !read_text(&reader, text, error))
+	if (!text || !read_text(&reader, text, error) || !findings_check_count(findings, reader.path, error))
 		return false;
 	if (reader.failed_runs)
 		note("%s: runs that failed or scanned nothing, and so do not count towards the scores: %u", reader.path,
@@ -159,7 +175,8 @@ bool findings_read_output(Findings *findings, const char *path, const TextFormat
 	Reader reader = { .findings = findings, .path = "its output" };
 	g_autofree char *text = read_plain(path, error);
 
-	if (!text || !(format ? format->read : read_text)(&reader, text, error))
+	if (!text || !(format ? format->read : read_text)(&reader, text, error) ||
+	    !findings_check_count(findings, reader.path, error))
 		return false;
 	return !reader.failed_runs || fail(error, "its output says that the run failed");
 }

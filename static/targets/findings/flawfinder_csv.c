@@ -3,6 +3,8 @@
 
 /* Lines. A title may stand above the header, but a header further down belongs to some other kind of text. */
 #define MAX_HEADER_LINE 20
+/* Bytes that it is looked for in, which also bounds its columns. */
+#define HEADER_SPAN 16384
 
 typedef struct {
 	const char *at;
@@ -34,13 +36,15 @@ static char *read_field(Cursor *cursor)
 	return g_strstrip(g_string_free(field, FALSE));
 }
 
+/* Fields beyond any header's are dropped. */
 static GPtrArray *read_row(Cursor *cursor)
 {
 	GPtrArray *row = g_ptr_array_new_with_free_func(g_free);
 
-	do
+	do {
+		g_ptr_array_set_size(row, MIN(row->len, HEADER_SPAN));
 		g_ptr_array_add(row, read_field(cursor));
-	while (*cursor->at && *cursor->at++ != '\n');
+	} while (*cursor->at && *cursor->at++ != '\n');
 	cursor->line++;
 	return row;
 }
@@ -54,15 +58,20 @@ static const char *cell(const GPtrArray *header, const GPtrArray *row, const cha
 }
 
 /* The header's fields, with `cursor` left after them; or NULL. */
-static GPtrArray *find_header(const char *text, Cursor *cursor)
+static GPtrArray *find_header(const char *whole, Cursor *cursor)
 {
+	g_autofree char *start = g_strndup(whole, HEADER_SPAN);
+	const char *text = start;
+
 	for (unsigned line = 1; *text && line <= MAX_HEADER_LINE; line++) {
 		for (const char *separator = ",;\t|"; *separator; separator++) {
 			*cursor = (Cursor){ .at = text, .line = line, .separator = *separator };
 
 			g_autoptr(GPtrArray) row = read_row(cursor);
-			if (cell(row, row, "File") && cell(row, row, "Line") && cell(row, row, "Warning"))
+			if (cell(row, row, "File") && cell(row, row, "Line") && cell(row, row, "Warning")) {
+				cursor->at = whole + (cursor->at - start);
 				return g_steal_pointer(&row);
+			}
 		}
 		text = strchrnul(text, '\n');
 		text += *text == '\n';
@@ -99,13 +108,14 @@ static bool claims(const char *text)
 
 static bool read_table(Reader *reader, const char *text, GError **error)
 {
+	static GRegex *whole_number;
 	Cursor cursor;
 	g_autoptr(GPtrArray) header = find_header(text, &cursor);
 
 	if (!header)
 		return fail(error, "%s has no header with File, Line and Warning", reader->path);
 	findings_add_tool(reader->findings, "flawfinder");
-	while (*cursor.at) {
+	while (*cursor.at && !findings_are_too_many(reader->findings)) {
 		unsigned line = cursor.line;
 		g_autoptr(GPtrArray) row = read_row(&cursor);
 
@@ -121,7 +131,7 @@ static bool read_table(Reader *reader, const char *text, GError **error)
 		/* The header again, where files were joined, or a spreadsheet's row of totals. */
 		if (g_ascii_strcasecmp(number, "Line") == 0 || !*cell(header, row, "Warning"))
 			continue;
-		if (!g_regex_match_simple("^[0-9]+([.,]0{1,2})?$", number, G_REGEX_RAW, 0))
+		if (!g_regex_match(regex_cached(&whole_number, "\\A[0-9]+([.,]0{1,2})?\\z"), number, 0, NULL))
 			return fail(error, "%s:%u: '%s' is not a line number; write it with digits only", reader->path,
 				    line, number);
 		add_row(reader, header, row);

@@ -5,6 +5,12 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
+/* From all files together. A large project's warnings, repeated for each user of a header, come to tens of thousands.
+ */
+#define FINDINGS_MAX 500000
+/* Each tool's name is looked for among the others'. */
+#define TOOLS_MAX 100
+
 /* One file being read. */
 typedef struct {
 	Findings *findings;
@@ -31,6 +37,10 @@ extern const TextFormat format_flawfinder_csv, format_svf, format_diagnostics, f
 /* Reads, without notes, what an analyser that ebfuzz ran has written. `format` may be NULL, to go by the content. */
 bool findings_read_output(Findings *findings, const char *path, const TextFormat *format, GError **error);
 
+/* Whether a limit has been passed. A reader may then stop early, and its caller gives the error. */
+bool findings_are_too_many(const Findings *findings);
+bool findings_check_count(const Findings *findings, const char *path, GError **error);
+
 /* Each parses the document at `*at`, which points into `text`, and moves `*at` past it. */
 json_t *tree_from_json(const char *path, const char *text, const char **at, GError **error);
 /* An element becomes {"name", "attributes", "text", "children"}. */
@@ -44,7 +54,7 @@ unsigned tree_number(json_t *value, const char *keys);
 /* The number that `text` starts with; 0 for NULL, a negative number or one that no line could have. */
 unsigned number_from_text(const char *text);
 
-/* Tidies and interns the file's name, which may be NULL. */
+/* Tidies and interns the file's name, which may be NULL. One that is too long for a path counts as none. */
 Frame place_new(const char *file, unsigned line, unsigned column);
 void place_set_function(Frame *place, const char *function);
 

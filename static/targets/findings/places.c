@@ -6,7 +6,7 @@ static char *read_place(const char *text, Frame *place)
 {
 	static GRegex *regex;
 	g_auto(GStrv) groups = regex_groups(
-		regex_cached(&regex, "\\A\\s*((?:[A-Za-z]:)?[^:\\n]+):(\\d+)(?::(\\d+))?(?:[:\\s]+(.*))?$"), text);
+		regex_cached(&regex, "\\A\\s*+((?:[A-Za-z]:)?[^:\\n]+):(\\d+)(?::(\\d+))?(?:[:\\s]++(.*))?$"), text);
 
 	*place = groups ? place_new(groups[1], number_from_text(groups[2]), number_from_text(groups[3])) : (Frame){ 0 };
 	return groups ? g_strdup(groups[4]) : NULL;
@@ -43,19 +43,21 @@ static bool claims(const char *text)
 
 static bool read_list(Reader *reader, const char *text, GError **error)
 {
-	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+	g_autofree char *lines = g_strdup(text);
+	char *rest = lines;
 
-	for (unsigned i = 0; lines[i]; i++) {
+	for (unsigned number = 1; rest && !findings_are_too_many(reader->findings); number++) {
+		char *line = strsep(&rest, "\n");
 		Frame place;
-		g_autofree char *message = read_place(g_strstrip(lines[i]), &place);
+		g_autofree char *message = read_place(g_strstrip(line), &place);
 
 		if (place.file && place.line)
 			add_place(reader->findings, place, message);
-		else if (*lines[i])
+		else if (*line)
 			return fail(error,
 				    "%s:%u: the line does not start with file:line as those before it do; correct or "
 				    "remove it",
-				    reader->path, i + 1);
+				    reader->path, number);
 	}
 	return true;
 }

@@ -3,6 +3,14 @@
 
 /* A base id may refer to another. More links than this are a cycle. */
 #define MAX_BASE_DEPTH 16
+/*
+ * Any number of results may refer to one rule or artifact, so each reads only so much of it: bytes of a name, a URI or
+ * a stored message, and elements of a list.
+ */
+#define MAX_SHARED_TEXT 4096
+#define MAX_SHARED_ITEMS 64
+/* Bytes after which a message gets no more, since it may repeat a long argument. */
+#define MAX_FILLED_MESSAGE 16384
 
 /* The first word of a driver's name, where that is not what ebfuzz calls the tool. */
 static const struct {
@@ -16,9 +24,15 @@ static const struct {
 /* Tools whose driver's name goes on with an edition or a language, as "Semgrep OSS" does. */
 static const char *const first_words[] = { "clang", "codeql", "cppcheck", "infer", "semgrep", NULL };
 
+/* As tree_string(), but NULL if it is too long. */
+static const char *shared_string(json_t *value, const char *keys)
+{
+	return json_string_length(tree_get(value, keys)) <= MAX_SHARED_TEXT ? tree_string(value, keys) : NULL;
+}
+
 static const char *tool_name(json_t *run)
 {
-	g_autofree char *name = g_utf8_strdown(tree_string(run, "tool.driver.name") ?: "unknown", -1);
+	g_autofree char *name = g_utf8_strdown(shared_string(run, "tool.driver.name") ?: "unknown", -1);
 	g_autofree char *word = g_strndup(name, strcspn(name, " "));
 
 	for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
@@ -49,7 +63,7 @@ static char *artifact_path(json_t *run, json_t *artifact, unsigned depth)
 	if (!tree_string(artifact, "uri"))
 		artifact = tree_get(element_at(tree_get(run, "artifacts"), tree_get(artifact, "index")), "location");
 
-	const char *uri = tree_string(artifact, "uri"), *base_id = tree_string(artifact, "uriBaseId");
+	const char *uri = shared_string(artifact, "uri"), *base_id = shared_string(artifact, "uriBaseId");
 	if (!uri)
 		return NULL;
 
@@ -70,7 +84,8 @@ static Frame read_location(json_t *run, json_t *location)
 		place_new(path, tree_number(physical, "region.startLine"), tree_number(physical, "region.startColumn"));
 
 	if (g_strcmp0(tree_string(logical, "kind"), "function") == 0)
-		place_set_function(&place, tree_string(logical, "fullyQualifiedName") ?: tree_string(logical, "name"));
+		place_set_function(&place,
+				   shared_string(logical, "fullyQualifiedName") ?: shared_string(logical, "name"));
 	return place;
 }
 
@@ -88,47 +103,74 @@ static void read_flow(Finding *finding, json_t *run, json_t *result)
 	}
 }
 
-static json_t *find_rule(json_t *run, json_t *result, const char *id)
+/* `indexes` keeps, for each list of rules, an object with its rules under their ids. */
+static json_t *rule_with_id(GHashTable *indexes, json_t *rules, const char *id)
+{
+	json_t *index = g_hash_table_lookup(indexes, rules);
+
+	if (!index) {
+		index = json_object();
+		g_hash_table_insert(indexes, rules, index);
+		for (size_t i = json_array_size(rules); i-- > 0;)
+			json_object_set(index, tree_string(json_array_get(rules, i), "id"), json_array_get(rules, i));
+	}
+	return json_object_get(index, id);
+}
+
+static json_t *find_rule(GHashTable *indexes, json_t *run, json_t *result, const char *id)
 {
 	json_t *extension = element_at(tree_get(run, "tool.extensions"), tree_get(result, "rule.toolComponent.index"));
 	json_t *rules = tree_get(extension ?: tree_get(run, "tool.driver"), "rules");
 	json_t *rule = element_at(rules, tree_get(result, "ruleIndex") ?: tree_get(result, "rule.index"));
-	size_t i;
 
-	if (rule || !id)
-		return rule;
-	json_array_foreach(rules, i, rule)
-		if (g_strcmp0(tree_string(rule, "id"), id) == 0)
-			return rule;
-	return NULL;
+	return rule || !id ? rule : rule_with_id(indexes, rules, id);
 }
 
-static char *read_message(json_t *result, json_t *rule)
+/* Fills in each {0} and its like. Doubled braces stand for one. */
+static char *fill_message(const char *at, json_t *arguments)
 {
-	json_t *stored = json_object_get(tree_get(rule, "messageStrings"), tree_string(result, "message.id") ?: "");
-	GString *message = g_string_new(tree_string(result, "message.text") ?: tree_string(stored, "text"));
-	json_t *argument;
-	size_t i;
+	GString *message = g_string_new(NULL);
 
-	json_array_foreach(tree_get(result, "message.arguments"), i, argument) {
-		g_autofree char *placeholder = g_strdup_printf("{%zu}", i);
+	while (*at && message->len < MAX_FILLED_MESSAGE) {
+		size_t digits = *at == '{' ? strspn(at + 1, G_CSET_DIGITS) : 0;
+		json_t *argument =
+			digits && at[digits + 1] == '}' ? json_array_get(arguments, number_from_text(at + 1)) : NULL;
 
-		g_string_replace(message, placeholder, json_string_value(argument) ?: "", 1);
+		if (json_is_string(argument)) {
+			g_string_append(message, json_string_value(argument));
+			at += digits + 2;
+		} else {
+			g_string_append_c(message, *at);
+			at += 1 + (strchr("{}", *at) && at[1] == *at);
+		}
 	}
 	return g_string_free(message, FALSE);
+}
+
+static char *read_message(json_t *run, json_t *result, json_t *rule)
+{
+	const char *text = tree_string(result, "message.text"), *id = tree_string(result, "message.id") ?: "";
+	json_t *arguments = tree_get(result, "message.arguments");
+	json_t *stored = json_object_get(tree_get(rule, "messageStrings"), id)
+				 ?: json_object_get(tree_get(run, "tool.driver.globalMessageStrings"), id);
+
+	/* Tools that use no placeholders quote code without doubling its braces. */
+	if (text && !json_array_size(arguments))
+		return g_strdup(text);
+	return fill_message(text ?: shared_string(stored, "text") ?: "", arguments);
 }
 
 /* Tools name CWEs in tags, in relationships or in taxa, where the id may be a bare number. */
 static char *read_weaknesses(json_t *result, json_t *rule)
 {
 	GString *text = g_string_new(NULL);
-	json_t *item;
+	json_t *tags = tree_get(rule, "properties.tags"), *relationships = tree_get(rule, "relationships"), *item;
 	size_t i;
 
-	json_array_foreach(tree_get(rule, "properties.tags"), i, item)
-		g_string_append_printf(text, "%s ", json_string_value(item) ?: "");
-	json_array_foreach(tree_get(rule, "relationships"), i, item)
-		g_string_append_printf(text, "%s-%s ", tree_string(item, "target.toolComponent.name") ?: "",
+	for (i = 0; i < MAX_SHARED_ITEMS && (item = json_array_get(tags, i)); i++)
+		g_string_append_printf(text, "%.80s ", json_string_value(item) ?: "");
+	for (i = 0; i < MAX_SHARED_ITEMS && (item = json_array_get(relationships, i)); i++)
+		g_string_append_printf(text, "%.40s-%.40s ", tree_string(item, "target.toolComponent.name") ?: "",
 				       tree_string(item, "target.id") ?: "");
 	json_array_foreach(tree_get(result, "taxa"), i, item)
 		g_string_append_printf(text, "%s-%s ", tree_string(item, "toolComponent.name") ?: "",
@@ -151,13 +193,13 @@ static bool is_dismissed(json_t *result)
 	return json_array_size(suppressions) > 0;
 }
 
-static void read_result(Reader *reader, json_t *run, const char *tool, json_t *result)
+static void read_result(Reader *reader, GHashTable *indexes, json_t *run, const char *tool, json_t *result)
 {
 	const char *id = tree_string(result, "ruleId") ?: tree_string(result, "rule.id");
-	json_t *rule = find_rule(run, result, id);
-	g_autofree char *message = read_message(result, rule);
+	json_t *rule = find_rule(indexes, run, result, id);
+	g_autofree char *message = read_message(run, result, rule);
 	g_autofree char *weaknesses = read_weaknesses(result, rule);
-	Finding *finding = finding_new(tool, id ?: tree_string(rule, "id"), message,
+	Finding *finding = finding_new(tool, id ?: shared_string(rule, "id"), message,
 				       read_location(run, tree_get(result, "locations.0")));
 
 	finding->sarif = json_incref(result);
@@ -170,6 +212,7 @@ static void read_run(Reader *reader, json_t *run)
 {
 	json_t *results = tree_get(run, "results"), *result;
 	const char *tool = tool_name(run);
+	g_autoptr(GHashTable) indexes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)json_decref);
 	size_t i;
 
 	if (!json_is_array(results) ||
@@ -181,8 +224,8 @@ static void read_run(Reader *reader, json_t *run)
 	json_array_foreach(results, i, result) {
 		if (is_dismissed(result))
 			reader->suppressed++;
-		else
-			read_result(reader, run, tool, result);
+		else if (!findings_are_too_many(reader->findings))
+			read_result(reader, indexes, run, tool, result);
 	}
 }
 

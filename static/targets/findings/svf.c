@@ -13,10 +13,10 @@ static const GRegex *bug_pattern(void)
 static Frame read_place(const char *text)
 {
 	static GRegex *regex;
-	g_auto(GStrv) groups = regex_groups(
-		regex_cached(&regex,
-			     "ln\"?: *(\\d+),? *(?:\"?cl\"?: *(\\d+),? *)?\"?(?:fl|file)\"?: *\"?([^\"]+?)\"? *[})]"),
-		text);
+	g_auto(GStrv) groups =
+		regex_groups(regex_cached(&regex, "ln\"?: *(\\d+),? *(?:\"?cl\"?: *(\\d+),? *)?\"?(?:fl|file)\"?: "
+						  "*+\"?([^\"]{1,4096}?)\"? {0,8}[})]"),
+			     text);
 
 	return groups ? place_new(groups[3], number_from_text(groups[1]), number_from_text(groups[2])) : (Frame){ 0 };
 }
@@ -28,16 +28,17 @@ static bool claims(const char *text)
 
 static bool read_bugs(Reader *reader, const char *text, GError **error)
 {
-	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+	g_autofree char *lines = g_strdup(text);
+	char *rest = lines;
 
-	for (unsigned i = 0; lines[i]; i++) {
-		g_auto(GStrv) bug = regex_groups(bug_pattern(), lines[i]);
+	for (unsigned number = 1; rest && !findings_are_too_many(reader->findings); number++) {
+		g_auto(GStrv) bug = regex_groups(bug_pattern(), strsep(&rest, "\n"));
 
 		if (!bug)
 			continue;
 		if (!strchr(bug[3], ')'))
 			return fail(error, "%s:%u: the line is cut short; have saber write the file again",
-				    reader->path, i + 1);
+				    reader->path, number);
 
 		g_autofree char *message = g_strdup_printf("%s: %s this line", bug[1], bug[2]);
 		reader_add(reader, finding_new("svf", bug[1], message, read_place(bug[3])), NULL);

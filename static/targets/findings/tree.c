@@ -3,10 +3,18 @@
 
 #include <expat.h>
 
-/* Elements. Real output nests about ten deep, and freeing a tree takes a stack frame for each level. */
-#define MAX_XML_DEPTH 256
-/* Bytes given to Expat at a time. It copies them, and the text may go on with many more documents. */
-#define XML_CHUNK 65536
+/* Real output nests about ten deep, and freeing a tree takes a stack frame for each level. */
+#define MAX_DEPTH 256
+/* In one document. A value takes up to 200 bytes of memory however short its text, and an element 800. */
+#define MAX_JSON_VALUES 20000000
+#define MAX_XML_ELEMENTS 3000000
+/* Bytes first given to Expat. It copies them, and the text may go on with many more documents. */
+#define FIRST_XML_CHUNK 1024
+
+#define TOO_DEEP                                                \
+	"is nested too deeply, past the limit of " G_STRINGIFY( \
+		MAX_DEPTH) " levels; check that it is an analyser's output"
+#define TOO_MANY(limit, what) "has more than the limit of " G_STRINGIFY(limit) " " what "; analyse the program in parts"
 
 static void *fail_at(const char *path, const char *text, const char *at, const char *syntax, const char *cause,
 		     GError **error)
@@ -25,8 +33,41 @@ static void *fail_at(const char *path, const char *text, const char *at, const c
 	return NULL;
 }
 
+static const char *end_of_string(const char *quote)
+{
+	const char *at = quote + 1;
+
+	while (*(at += strcspn(at, "\"\\")) == '\\' && at[1])
+		at += 2;
+	return *at ? at : at - 1;
+}
+
+/* What is wrong with the size of the document at `at`, or NULL. Jansson would find out only by building it. */
+static const char *json_excess(const char *at)
+{
+	unsigned depth = 0, values = 0;
+
+	for (; *at; at++) {
+		if (*at == '"')
+			at = end_of_string(at);
+		else if ((*at == '}' || *at == ']') && --depth == 0)
+			break;
+		else if ((*at == '{' || *at == '[') && ++depth > MAX_DEPTH)
+			return TOO_DEEP;
+		else if ((*at == '{' || *at == '[' || *at == ',') && ++values > MAX_JSON_VALUES)
+			return TOO_MANY(MAX_JSON_VALUES, "values");
+	}
+	return NULL;
+}
+
 json_t *tree_from_json(const char *path, const char *text, const char **at, GError **error)
 {
+	const char *excess = json_excess(*at);
+	if (excess) {
+		fail(error, "%s %s", path, excess);
+		return NULL;
+	}
+
 	json_error_t problem;
 	json_t *document = json_loads(*at, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &problem);
 
@@ -38,18 +79,33 @@ json_t *tree_from_json(const char *path, const char *text, const char **at, GErr
 typedef struct {
 	XML_Parser parser;
 	json_t *root;
-	json_t *open[MAX_XML_DEPTH];
-	unsigned depth;
-	GString *text; /* since the last tag */
-	size_t end;    /* the offset after the root element; 0 until it is closed */
+	json_t *open[MAX_DEPTH];
+	unsigned depth, elements;
+	const char *refusal; /* why parsing was stopped, or NULL */
+	GString *text;	     /* since the last tag */
+	size_t end;	     /* the offset after the root element; 0 until it is closed */
 } XmlBuilder;
+
+static void refuse(XmlBuilder *builder, const char *why)
+{
+	builder->refusal = why;
+	XML_StopParser(builder->parser, XML_FALSE);
+}
+
+/* Entities and default attributes let a small file stand for a huge one. */
+static void open_doctype(void *data, G_GNUC_UNUSED const char *name, G_GNUC_UNUSED const char *system_id,
+			 G_GNUC_UNUSED const char *public_id, int has_declarations)
+{
+	if (has_declarations)
+		refuse(data, "declares XML entities or attributes, which no analyser does; remove its DOCTYPE");
+}
 
 static void open_element(void *data, const char *name, const char **attributes)
 {
 	XmlBuilder *builder = data;
 
-	if (builder->depth == MAX_XML_DEPTH) {
-		XML_StopParser(builder->parser, XML_FALSE);
+	if (builder->depth == MAX_DEPTH || ++builder->elements > MAX_XML_ELEMENTS) {
+		refuse(builder, builder->depth == MAX_DEPTH ? TOO_DEEP : TOO_MANY(MAX_XML_ELEMENTS, "elements"));
 		return;
 	}
 
@@ -90,21 +146,24 @@ json_t *tree_from_xml(const char *path, const char *text, const char **at, GErro
 	size_t length;
 
 	XML_SetUserData(builder.parser, &builder);
+	XML_SetStartDoctypeDeclHandler(builder.parser, open_doctype);
 	XML_SetElementHandler(builder.parser, open_element, close_element);
 	XML_SetCharacterDataHandler(builder.parser, add_text);
+	/* Chunks grow, since Expat reads a token that one of them cuts from its start again. */
 	do {
-		length = strnlen(next, XML_CHUNK);
+		length = strnlen(next, FIRST_XML_CHUNK + (next - *at));
 		next += length;
 	} while (XML_Parse(builder.parser, next - length, length, !*next) == XML_STATUS_OK && *next);
 
-	if (!builder.end) {
-		enum XML_Error code = XML_GetErrorCode(builder.parser);
-		bool cut = code == XML_ERROR_UNCLOSED_TOKEN || code == XML_ERROR_NO_ELEMENTS;
-
+	enum XML_Error code = XML_GetErrorCode(builder.parser);
+	bool cut = code == XML_ERROR_UNCLOSED_TOKEN || code == XML_ERROR_NO_ELEMENTS;
+	if (builder.refusal)
+		fail(error, "%s %s", path, builder.refusal);
+	else if (!builder.end)
 		fail_at(path, text, cut ? next : *at + MAX(XML_GetCurrentByteIndex(builder.parser), 0), "XML",
-			code == XML_ERROR_ABORTED ? "nested too deeply" : XML_ErrorString(code), error);
+			XML_ErrorString(code), error);
+	if (builder.refusal || !builder.end)
 		g_clear_pointer(&builder.root, json_decref);
-	}
 	XML_ParserFree(builder.parser);
 	*at += builder.end;
 	return builder.root;

@@ -7,6 +7,10 @@
 /* Characters kept of a headline, which in a report pasted as one line has no end. */
 #define HEADLINE_LIMIT 200
 
+/* Frames, and times that a function stands among them, that show a recursion with no end. */
+#define FEWEST_RECURSING_FRAMES 20
+#define RECURRENCES 3
+
 /* What a thread's frames add to its ThreadRank. */
 enum {
 	RANK_RUNNING = 2,
@@ -80,6 +84,31 @@ static bool completes(const GArray *stack, const GArray *start)
 	return start->len == 1 && a->function == b->function && a->line == b->line;
 }
 
+static bool recurs(const GArray *frames, const Frame *frame)
+{
+	unsigned count = 0;
+
+	for (unsigned i = 0; i < frames->len && count < RECURRENCES; i++)
+		count += g_array_index(frames, Frame, i).function == frame->function;
+	return frame->function && count == RECURRENCES;
+}
+
+/* A debugger shows only SIGSEGV. Nobody pastes all of such a stack, so one that is cut off in a recursion counts. */
+static bool shows_exhaustion(const Builder *builder)
+{
+	const GArray *frames = builder->frames;
+
+	if (builder->last_number >= EXHAUSTION_DEPTH)
+		return true;
+	if (builder->draft.headed || frames->len < FEWEST_RECURSING_FRAMES || frames->len == STACK_DEPTH_LIMIT)
+		return false;
+	/* The innermost are whatever was called last. */
+	for (unsigned i = frames->len / 4; i < frames->len; i++)
+		if (!recurs(frames, &g_array_index(frames, Frame, i)))
+			return false;
+	return true;
+}
+
 static void close_stack(Builder *builder)
 {
 	if (builder->frames->len && builder->slot != SLOT_NONE) {
@@ -92,7 +121,7 @@ static void close_stack(Builder *builder)
 			*kept = g_array_copy(builder->frames);
 			builder->fault_rank = MAX(rank, builder->fault_rank);
 		}
-		if (is_fault && builder->last_number >= EXHAUSTION_DEPTH && builder->draft.kind == FAULT_SEGV)
+		if (is_fault && builder->draft.kind == FAULT_SEGV && shows_exhaustion(builder))
 			builder->draft.kind = FAULT_STACK_EXHAUSTION;
 	}
 	g_array_set_size(builder->frames, 0);

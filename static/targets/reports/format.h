@@ -32,13 +32,12 @@ extern const Format format_sanitizer, format_valgrind, format_gdb, format_lldb, 
 /* "#3 ", which starts a frame in most formats. */
 #define FRAME_NUMBER "(?<![\\w)&#])#(\\d{1,9}) "
 
-/* Finds the reports in a text. It holds the compiled cues, and may be shared between threads. */
+/* Finds the reports in a text. It holds the compiled cues, lasts as long as the process, and may be shared between
+ * threads. */
 typedef struct Scanner Scanner;
 
 /* `formats` ends with NULL. Where cues start at the same place, the earlier format is asked first. */
 Scanner *scanner_new(const Format *const *formats);
-void scanner_free(Scanner *scanner);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scanner, scanner_free)
 
 /* A report may go on in the next text that is read into the same builder. */
 void scanner_read(const Scanner *scanner, const char *text, Builder *builder);

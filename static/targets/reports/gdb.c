@@ -49,7 +49,7 @@ static bool read_call(Frame *frame, const char *name)
 	frame_set_function(frame, name, at);
 	at = skip_arguments(at + 1);
 	if (skip(&at, " at "))
-		frame_read_source(frame, at);
+		frame_read_place(frame, at);
 	else if (skip(&at, " from "))
 		frame->module = intern_range(at, strchrnul(at, ' '));
 	return true;

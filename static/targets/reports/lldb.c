@@ -17,7 +17,7 @@ static void read_call(Frame *frame, const char *name)
 	if (skip(&at, " + "))
 		at += strspn(at, "0123456789");
 	if (skip(&at, " at "))
-		frame_read_source(frame, at);
+		frame_read_place(frame, at);
 }
 
 static bool read_frame(Builder *builder, const Match *match)

@@ -95,3 +95,33 @@ void reports_merge(GPtrArray *reports)
 			g_ptr_array_add(reports, all[i]);
 	}
 }
+
+/* All that tells a report from others, its headline aside. Names are interned, so their addresses stand for them. */
+static GBytes *identity(const Report *report)
+{
+	GString *bytes = g_string_new(report->format);
+
+	g_string_append_c(bytes, (char)report->kind);
+	for (unsigned i = 0; i < report->stacks->len; i++) {
+		const Stack *stack = &g_array_index(report->stacks, Stack, i);
+
+		g_string_append_printf(bytes, "%d %u:", stack->role, stack->frames->len);
+		g_string_append_len(bytes, stack->frames->data, (gssize)(stack->frames->len * sizeof(Frame)));
+	}
+	return g_string_free_to_bytes(bytes);
+}
+
+void reports_drop_repeats(GPtrArray *reports)
+{
+	g_autoptr(GHashTable) seen =
+		g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+	size_t count;
+	g_autofree Report **all = (Report **)g_ptr_array_steal(reports, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (g_hash_table_add(seen, identity(all[i])))
+			g_ptr_array_add(reports, all[i]);
+		else
+			report_free(all[i]);
+	}
+}

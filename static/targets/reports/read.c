@@ -6,6 +6,9 @@
 #include "static/targets/symbols/symbolizer.h"
 #include "unwrap/unwrap.h"
 
+/* Different reports in one file. Each becomes a target, at the cost of a pass over the program. */
+#define REPORTS_MAX 10000
+
 /* Most number their frames alike, so those with the stricter syntax come first. */
 static const Format *const formats[] = {
 	&format_gdb,	   &format_lldb,     &format_coredumpctl,
@@ -22,18 +25,25 @@ static bool fail_no_stack(const char *name, GError **error)
 	return fail(error, "%s has no stack trace; ebfuzz reads %sand uncompressed core files", name, titles->str);
 }
 
-static bool read_text(const char *path, GPtrArray *reports, GError **error)
+static bool read_text(const char *path, const char *name, GPtrArray *reports, GError **error)
 {
+	static Scanner *scanner;
 	g_autoptr(Excerpts) excerpts = excerpts_open(path, error);
 	if (!excerpts)
 		return false;
+	if (g_once_init_enter(&scanner))
+		g_once_init_leave(&scanner, scanner_new(formats));
 
-	g_autoptr(Scanner) scanner = scanner_new(formats);
 	g_autoptr(Builder) builder = builder_new(reports);
 	GError *failure = NULL;
-	for (GString *text; (text = excerpts_next(excerpts, &failure));) {
+	for (GString *text; !failure && (text = excerpts_next(excerpts, &failure));) {
 		unwrap(text);
 		scanner_read(scanner, text->str, builder);
+		if (reports->len > REPORTS_MAX)
+			reports_drop_repeats(reports);
+		if (reports->len > REPORTS_MAX)
+			fail(&failure, "%s has more than the limit of %d different reports; cut out those that matter",
+			     name, REPORTS_MAX);
 	}
 	if (failure)
 		g_propagate_error(error, failure);
@@ -148,7 +158,7 @@ static GPtrArray *read_reports(const char *path, const char *program, const Grap
 	if (program && !symbolizer_add_file(symbolizer, program, error))
 		return NULL;
 	if (!is_stdin && is_core_file(path) ? !read_core(path, program, reports, error)
-					    : !read_text(path, reports, error))
+					    : !read_text(path, name, reports, error))
 		return NULL;
 	if (!reports->len) {
 		fail_no_stack(name, error);

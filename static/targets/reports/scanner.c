@@ -42,14 +42,6 @@ Scanner *scanner_new(const Format *const *formats)
 	return scanner;
 }
 
-void scanner_free(Scanner *scanner)
-{
-	for (unsigned i = 0; i < scanner->cues->len; i++)
-		g_regex_unref(g_array_index(scanner->cues, CompiledCue, i).regex);
-	g_array_unref(scanner->cues);
-	g_free(scanner);
-}
-
 static char *flatten(const char *text, size_t length)
 {
 	char *flat = g_malloc(length + 1), *end = flat;

@@ -98,13 +98,14 @@ static const char *find_line_after_spaces(const char *path)
 	return NULL;
 }
 
-const char *frame_read_source(Frame *frame, const char *at)
+/* Unless the text is sure to be a place, only a path with a folder in its first word may go on after a space. */
+static const char *read_source(Frame *frame, const char *at, bool is_sure)
 {
 	const char *end = strchrnul(at, ' '), *colon = find_line(at);
 	const char *slash = memrchr(at, '/', end - at);
 	char *after;
 
-	if (!colon && slash && !memchr(slash, '.', end - slash) && *at != '(')
+	if (!colon && (slash || is_sure) && !memchr(slash ?: at, '.', end - (slash ?: at)) && *at != '(')
 		colon = find_line_after_spaces(at);
 	if (!colon) {
 		if (!is_file_name(at, end))
@@ -119,6 +120,16 @@ const char *frame_read_source(Frame *frame, const char *at)
 	if (after[0] == ':' && g_ascii_isdigit(after[1]))
 		frame->column = (unsigned)strtoul(after + 1, &after, 10);
 	return after;
+}
+
+const char *frame_read_source(Frame *frame, const char *at)
+{
+	return read_source(frame, at, false);
+}
+
+void frame_read_place(Frame *frame, const char *at)
+{
+	read_source(frame, at, true);
 }
 
 FaultKind signal_fault_kind(const char *name)

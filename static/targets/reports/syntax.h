@@ -23,5 +23,8 @@ void frame_set_function(Frame *frame, const char *start, const char *end);
 /* Reads "path:line:column", where the column or both numbers may be missing. Returns its end, or NULL. */
 const char *frame_read_source(Frame *frame, const char *at);
 
+/* The same where the format says that a place follows, so that a file's name may have spaces even without a folder. */
+void frame_read_place(Frame *frame, const char *at);
+
 /* The kind of fault for a signal's name, with or without "SIG". */
 FaultKind signal_fault_kind(const char *name);

@@ -1,0 +1,8 @@
+/* The values of a config that name files. */
+#pragma once
+
+#include "config_value.h"
+
+ValueReader read_path, read_folder, read_output; /* char * */
+ValueReader read_paths, read_inputs;		 /* char **; an input may be "-" */
+ValueReader read_command;			 /* char ** */

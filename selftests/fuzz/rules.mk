@@ -1,0 +1,28 @@
+# Fuzzing of ebfuzz's own parsers, and the unit tests under sanitizers. Each kind of build has a folder of its own.
+
+PARSERS := report findings diff config dictionary sites state
+FUZZ_SECONDS := 300
+FUZZER := libfuzzer
+FUZZ_DIR := $(B)/fuzz
+
+SANITIZED := -gline-tables-only -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+PARSER_OBJECTS := $(patsubst %.c,$(B)/%.o,$(filter-out %/harness.c,$(wildcard selftests/fuzz/*.c)))
+libfuzzer_BUILD = CC='$(CLANG)' CFLAGS='-O1 $(SANITIZED) -fsanitize=fuzzer-no-link'
+ebfuzz_BUILD = CC='$(abspath $(B)/bin/ebfuzz-cc)' CFLAGS='-O1 $(SANITIZED)'
+
+.PHONY: fuzz check-sanitized
+
+$(B)/sites-sample: selftests/programs/gate.c $(B)/bin/ebfuzz-cc
+	$(B)/bin/ebfuzz-cc -O1 $< -o $@
+
+$(B)/selftests/unit/test_parsers: $(PARSER_OBJECTS)
+check: $(B)/sites-sample
+
+$(B)/harness: $(B)/selftests/fuzz/harness.o $(PARSER_OBJECTS) $(B)/libebfuzz.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer $^ $(LIBS) -o $@
+
+fuzz: all $(B)/sites-sample ## Fuzz each of PARSERS for FUZZ_SECONDS (300), with FUZZER=libfuzzer or ebfuzz
+	$(if $($(FUZZER)_BUILD),,$(error FUZZER is libfuzzer or ebfuzz))
+	$(MAKE) --no-print-directory B=$(B)/$(FUZZER) $($(FUZZER)_BUILD) $(B)/$(FUZZER)/harness
+	$(if $(filter ebfuzz,$(FUZZER)),$(AS_ROOT)) env EBFUZZ_BIN='$(abspath $(B)/bin)' \
+		selftests/fuzz/run.sh $(FUZZER) $(B)/$(FUZZER)/harness '$(FUZZ_DIR)' $(FUZZ_SECONDS) $(PARSERS)
