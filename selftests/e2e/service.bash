@@ -49,22 +49,18 @@ code_is_untouched() {
 	python3 -c '
 import sys
 for row in map(str.split, open(f"/proc/{sys.argv[1]}/maps")):
-    if "x" in row[1] and row[-1].startswith("/"):
+    if "x" in row[1] and row[5:] and row[5].startswith("/"):
         start, end = (int(limit, 16) for limit in row[0].split("-"))
-        with open(f"/proc/{sys.argv[1]}/mem", "rb") as memory, open(row[-1], "rb") as file:
+        mapped = f"/proc/{sys.argv[1]}/map_files/{start:x}-{end:x}"
+        with open(f"/proc/{sys.argv[1]}/mem", "rb") as memory, open(mapped, "rb") as file:
             memory.seek(start)
             file.seek(int(row[2], 16))
             code = file.read(end - start)
             if memory.read(len(code)) != code:
-                sys.exit(f"{row[-1]} differs")' "$1"
+                sys.exit(f"{row[5]} differs")' "$1"
 }
 
 # await TEXT FILE
 await() {
-	for _ in {1..2000}; do
-		grep -qs "$1" "$2" && return
-		sleep 0.01
-	done
-	cat "$2"
-	return 1
+	eventually grep -q "$1" "$2" || { cat "$2" && false; }
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Services that were built by gcc, each in a network namespace that its test makes.
 load common
+load doors
 load service
 
 setup_file() {
@@ -53,6 +54,24 @@ verdict() {
 	jq -r '.targets[0].verdict' out/result.json
 }
 
+listens() {
+	inside ss -Hlntux | grep -q "$1 "
+}
+
+is_closed() {
+	! listens "$1"
+}
+
+# serve_in_container ARGUMENT...: the binary and what it writes in box/ are not to be seen from outside.
+serve_in_container() {
+	nsenter --net --target "$NETWORK" unshare --mount --pid --fork --mount-proc sh -c \
+		'mount -t tmpfs none box && cp server box && ln -s "$PWD/box/link" box/to-link && exec box/server "$@"' - "$@" 3>&- &
+	local parent=$!
+	disown
+	eventually listens "$3"
+	read -r PID _ <"/proc/$parent/task/$parent/children" || true
+}
+
 watch() {
 	nsenter --net --target "$NETWORK" ebfuzz trace config.ini --json >trace.json 2>trace.log 3>&- &
 	WATCHER=$!
@@ -87,6 +106,75 @@ stop_watching() {
 		fork unix socket
 		loop udp 127.0.0.1:7000
 	END
+}
+
+@test "IPv6, IPv4 into an IPv6 socket, and an abstract socket are fuzzed, and their reproducers' commands work" {
+	local transport where address
+	echo 'STORE 1234' >seeds/store
+	while read -r transport where address; do
+		serve ./server loop "$transport" "$where"
+		configure store "pid = $PID" "address = $address" "restart = ./server loop $transport $where"
+		rm -rf out
+		run -0 inside ebfuzz run config.ini
+		[ "$(verdict)" = reproduced ]
+		listens "$where"
+		inside sh -c "$(grep python3 out/reproducers/*.txt)" || true
+		eventually is_closed "$where"
+	done <<-END
+		tcp6 7000 tcp://[::1]:7000
+		udp6 7001 udp://[::1]:7001
+		tcp6 7002 tcp://127.0.0.1:7002
+		unix @app unix://@app
+	END
+}
+
+@test "a service in a container is fuzzed from outside, through its own files, network and process ids" {
+	local transport where address
+	mkdir box && echo 'STORE 1234' >seeds/store
+	while read -r transport where address; do
+		serve_in_container fork "$transport" "$where"
+		configure store "pid = $PID" "address = $address"
+		rm -rf out
+		run -0 ebfuzz run config.ini
+		[ "$(verdict)" = reproduced ]
+		code_is_untouched "$PID"
+	done <<-END
+		tcp 7000 tcp://127.0.0.1:7000
+		unix $PWD/box/socket unix://$PWD/box/socket
+		unix box/link unix://$PWD/box/to-link
+	END
+}
+
+@test "a service whose binary was replaced on disk is fuzzed as it runs" {
+	serve ./server fork tcp 7000
+	rm server && cp "$BIN/thrower" server
+	configure store "pid = $PID" 'address = tcp://127.0.0.1:7000'
+	run -0 inside ebfuzz run config.ini
+	[[ $output == *"process $PID ($PWD/server"* ]]
+	[ "$(verdict)" = reproduced ]
+}
+
+@test "a restart that brings up another build than the one that was attached to says so" {
+	printf 'STORE \x02\xb0\xad\x1b' >seeds/crash
+	serve ./server loop tcp 7000
+	rm server && cp "$BIN/thrower" server
+	configure store "pid = $PID" 'address = tcp://127.0.0.1:7000' 'restart = ./server loop tcp 7000'
+	run inside ebfuzz run config.ini --set campaign.time=3s
+	[[ $output == *"another build"* ]]
+	[ "$(verdict)" = unverified ]
+	[ "$(ask 7000 hello)" = ok ]
+}
+
+@test "a request that only the probes make slow does not take the service for stuck" {
+	serve "$BIN/thrower" loop tcp 7000
+	configure store "pid = $PID" 'address = tcp://127.0.0.1:7000'
+	throwing_report >crash.txt
+	echo 'count up and down' >seeds/count
+	nsenter --net --target "$NETWORK" ebfuzz run config.ini --set campaign.time=1m 3>&- &
+	local fuzzer=$!
+	eventually jq -e '.executions > 100' out/result.json
+	kill -INT "$fuzzer"
+	wait "$fuzzer" || [ $? = 1 ]
 }
 
 @test "a forking service needs no restart, and the reproducer's command crashes it without ebfuzz" {

@@ -2,6 +2,7 @@
 # Debian's own daemons, each in a network namespace that its test makes. Prints what it measures.
 # DAEMONS may name a folder where the packages below are already unpacked.
 load ../e2e/common
+load ../e2e/doors
 load ../e2e/service
 
 PACKAGES=(vsftpd vsftpd-dbg tftpd-hpa tftp-hpa-dbg redis-tools libwrap0 libjemalloc2 liblzf1)

@@ -1,5 +1,6 @@
 /*
- * A small service in each of the usual shapes, for gcc. Usage: server loop|pool|prefork|fork tcp|udp|unix WHERE
+ * A small service in each of the usual shapes, for gcc.
+ * Usage: server loop|pool|prefork|fork tcp|udp|tcp6|udp6|unix PORT|PATH|@NAME
  * It answers each read with "ok". What it makes of the bytes is up to handle(), which is linked in.
  */
 #include <arpa/inet.h>
@@ -100,17 +101,20 @@ static void run_preforked(int listener)
 
 static int listen_on(const char *transport, const char *where)
 {
-	struct sockaddr_in internet = { AF_INET, htons(atoi(where)), { htonl(INADDR_ANY) }, { 0 } };
+	int family = !strcmp(transport, "unix") ? AF_UNIX : strchr(transport, '6') ? AF_INET6 : AF_INET;
+	int listener = socket(family, strncmp(transport, "udp", 3) ? SOCK_STREAM : SOCK_DGRAM, 0);
+	/* Both kinds have the port in one place, and zeros for every address. */
+	struct sockaddr_in6 internet = { .sin6_family = family, .sin6_port = htons(atoi(where)) };
 	struct sockaddr_un local = { AF_UNIX, "" };
-	int is_local = !strcmp(transport, "unix");
-	int listener = socket(is_local ? AF_UNIX : AF_INET, strcmp(transport, "udp") ? SOCK_STREAM : SOCK_DGRAM, 0);
 
 	setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
 	strncpy(local.sun_path, where, sizeof(local.sun_path) - 1);
-	if (is_local)
+	if (*where == '@')
+		*local.sun_path = '\0';
+	else if (family == AF_UNIX)
 		unlink(where);
-	if (is_local ? bind(listener, (struct sockaddr *)&local, sizeof(local))
-		     : bind(listener, (struct sockaddr *)&internet, sizeof(internet)))
+	if (family == AF_UNIX ? bind(listener, (struct sockaddr *)&local, sizeof(local.sun_family) + strlen(where))
+			      : bind(listener, (struct sockaddr *)&internet, sizeof(internet)))
 		exit(3);
 	listen(listener, MAX_CLIENTS);
 	return listener;
@@ -126,7 +130,7 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "pool"))
 		job.is_used = !sem_init(&job.ready, 0, 0) && !sem_init(&job.done, 0, 0) &&
 			      !pthread_create(&worker, NULL, work, NULL);
-	while (!strcmp(argv[2], "udp"))
+	while (!strncmp(argv[2], "udp", 3))
 		serve(listener);
 	if (!strcmp(argv[1], "fork"))
 		run_forking(listener);
