@@ -3,7 +3,6 @@
 #include "fuzzer/exec/clock.h"
 
 #include <poll.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Seconds for a service to listen once it is started, and for its supervisor to start it if ebfuzz cannot. */
@@ -35,15 +34,37 @@ bool daemon_configured_pid(const Config *config, pid_t *pid, GError **error)
 	return true;
 }
 
-/* A stale pidfile may name some other process by now, and the graph is of one build only. */
-static bool runs_program(const Daemon *daemon, pid_t pid)
+static bool stat_binary(pid_t pid, struct stat *binary)
 {
 	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
 	g_autofree char *path = g_strdup_printf("/proc/%d/exe", pid);
+
+	return stat(path, binary) == 0;
+}
+
+/* As the process itself knows it. ebfuzz's own path to it may lead through /proc. */
+static char *binary_name(pid_t pid)
+{
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
+	g_autofree char *path = g_strdup_printf("/proc/%d/exe", pid);
+
+	return g_file_read_link(path, NULL);
+}
+
+/* Not by device, which each start of a container numbers anew. */
+static bool is_same_binary(const struct stat *a, const struct stat *b)
+{
+	return a->st_ino == b->st_ino && a->st_size == b->st_size && a->st_mtime == b->st_mtime;
+}
+
+/* A stale pidfile may name some other process by now. */
+static bool runs_program(const Daemon *daemon, pid_t pid)
+{
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
 	struct stat running, known;
 
-	return stat(path, &running) == 0 && stat(daemon->launch->program->executable, &known) == 0 &&
-	       running.st_dev == known.st_dev && running.st_ino == known.st_ino;
+	return stat_binary(pid, &running) && stat(daemon->launch->program->executable, &known) == 0 &&
+	       is_same_binary(&running, &known);
 }
 
 static bool find_listener(Daemon *daemon, GError **error)
@@ -99,8 +120,10 @@ static bool attach(Daemon *daemon, GError **error)
 	if (!daemon_configured_pid(config, &pid, error) || !family_enrol(daemon->family, pid, error) ||
 	    !find_listener(daemon, error))
 		return false;
+
+	g_autofree char *name = binary_name(pid);
 	note("fuzzing process %d (%s) at %s. Warning: the requests are real, and its data may be damaged", pid,
-	     daemon->launch->argv[0], config->service.address.text);
+	     name ?: daemon->launch->argv[0], config->service.address.text);
 	return true;
 }
 
@@ -149,12 +172,31 @@ static bool restart(Daemon *daemon, GError **error)
 	return false;
 }
 
+/* The graph is of one build, and the probes are in one file. */
+static void check_binary(Daemon *daemon)
+{
+	struct stat binary;
+
+	if (!stat_binary(daemon->listener->pid, &binary))
+		return;
+	if (!daemon->binary.st_ino)
+		daemon->binary = binary;
+	if (is_same_binary(&binary, &daemon->binary))
+		return;
+	note("the service came back as another build, since its binary was replaced; run ebfuzz again to fuzz that "
+	     "one");
+	daemon_release(daemon);
+	daemon->is_gone = true;
+}
+
 bool daemon_raise(Daemon *daemon, GError **error)
 {
 	daemon_release(daemon);
 	if (!(*daemon->launch->config->service.start ? start : daemon->lives ? restart : attach)(daemon, error))
 		return false;
 	daemon->lives++;
+	if (daemon->listener)
+		check_binary(daemon);
 	if (daemon->listener)
 		daemon->unwinder = unwinder_new(daemon->listener->pid);
 	return true;

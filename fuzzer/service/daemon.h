@@ -6,6 +6,8 @@
 #include "loader/watch.h"
 #include "unwind.h"
 
+#include <sys/stat.h>
+
 typedef struct {
 	const Launch *launch;
 	Family *family;
@@ -13,7 +15,8 @@ typedef struct {
 	Listener *listener; /* NULL while it is down */
 	Unwinder *unwinder;
 	unsigned lives;
-	bool is_gone; /* it has ended, and nothing can bring it back */
+	struct stat binary; /* of the listener in its first life */
+	bool is_gone;	    /* it has ended, and nothing can bring it back */
 } Daemon;
 
 /* The process that [service] pid or pidfile names now, or 0 if neither is set. */

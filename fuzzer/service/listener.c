@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ifaddrs.h>
+#include <linux/openat2.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sched.h>
@@ -12,6 +13,7 @@
 #include <string.h>
 #include <sys/pidfd.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* The flags and the type of a listening socket, in /proc/net/unix. */
@@ -24,10 +26,32 @@ static bool is_same_file(const char *a, const char *b)
 	return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
 }
 
-/* A path as a process sees it. */
-static char *path_for(pid_t pid, const char *path)
+/* An O_PATH descriptor of a file as a process sees it, or -1. A link such as /var/run must not lead out of its root. */
+static int open_for(pid_t pid, const char *path)
 {
-	return g_strdup_printf("/proc/%d/%s/%s", pid, *path == '/' ? "root" : "cwd", path);
+	g_autofree char *start = g_strdup_printf("/proc/%d/%s", pid, *path == '/' ? "root" : "cwd");
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = *path == '/' ? RESOLVE_IN_ROOT : 0 };
+	int folder = open(start, O_PATH | O_CLOEXEC);
+
+	if (folder < 0)
+		return -1;
+
+	int file = (int)syscall(SYS_openat2, folder, path, &how, sizeof(how));
+	close(folder);
+	return file;
+}
+
+static bool is_same_file_for(pid_t pid, const char *a, const char *b)
+{
+	const int files[] = { open_for(pid, a), open_for(pid, b) };
+	struct stat x, y;
+	bool is_same = files[0] >= 0 && files[1] >= 0 && fstat(files[0], &x) == 0 && fstat(files[1], &y) == 0 &&
+		       x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+		if (files[i] >= 0)
+			close(files[i]);
+	return is_same;
 }
 
 static char **table_of(pid_t pid, const char *name)
@@ -55,16 +79,12 @@ static void add_local_sockets(GHashTable *sockets, pid_t pid, const Address *add
 	};
 	g_auto(GStrv) rows = table_of(pid, "unix");
 	const char *name = address->text + strlen("unix://");
-	g_autofree char *wanted = path_for(pid, name);
 
 	for (char **row = rows; *row; row++) {
 		g_auto(GStrv) columns = strstr(*row, ACCEPTING_STREAM) ? columns_of(*row, COLUMNS) : NULL;
 
-		if (!columns)
-			continue;
-
-		g_autofree char *bound = path_for(pid, columns[PATH]);
-		if (*name == '@' ? g_str_equal(columns[PATH], name) : is_same_file(bound, wanted))
+		if (columns &&
+		    (*name == '@' ? g_str_equal(columns[PATH], name) : is_same_file_for(pid, columns[PATH], name)))
 			g_hash_table_add(sockets, g_strdup_printf("socket:[%s]", columns[INODE]));
 	}
 }
@@ -195,10 +215,9 @@ static Listener *listener_new(pid_t pid, const Address *address, GError **error)
 	g_autofree char *network = g_strdup_printf("/proc/%d/ns/net", pid);
 	bool is_foreign = !is_same_file(network, "/proc/thread-self/ns/net");
 	bool has_file = address->any.sa_family == AF_UNIX && address->local.sun_path[0];
-	g_autofree char *file = has_file ? path_for(pid, address->local.sun_path) : NULL;
 
 	*listener = (Listener){ pid, pidfd_open(pid, 0), is_foreign ? open(network, O_RDONLY | O_CLOEXEC) : -1,
-				has_file ? open(file, O_PATH | O_CLOEXEC) : -1, *address };
+				has_file ? open_for(pid, address->local.sun_path) : -1, *address };
 	if (listener->process < 0 || (is_foreign && listener->network < 0) || (has_file && listener->file < 0)) {
 		fail_errno(error, "cannot get to the socket of process %d", pid);
 		return NULL;
@@ -264,16 +283,29 @@ static int connect_to(int client, const Address *address)
 	return connect(client, &address->any, address->length);
 }
 
-int listener_connect(const Listener *listener)
+static int socket_for(const Address *address)
 {
-	const Address *address = &listener->address;
-	int home = enter_network(listener), on = 1;
+	return socket(address->any.sa_family, address->type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+}
+
+static int foreign_socket(const Listener *listener)
+{
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
+	int home = enter_network(listener);
 
 	if (home < 0)
 		return -1;
 
-	int client = socket(address->any.sa_family, address->type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	int client = socket_for(&listener->address);
 	leave_network(listener, home);
+	return client;
+}
+
+int listener_connect(const Listener *listener)
+{
+	const Address *address = &listener->address;
+	int client = listener->network < 0 ? socket_for(address) : foreign_socket(listener), on = 1;
+
 	if (client < 0)
 		return -1;
 	if (address->type == SOCK_STREAM && address->any.sa_family != AF_UNIX)
