@@ -95,6 +95,7 @@ struct family_shared {
 	__u32 adopts;	  /* what ebfuzz forks now joins the family */
 	__u32 epoch;	  /* changes with the set of probed steps, and makes each thread forget its stack */
 	__u32 logs_compares;
+	__u32 is_asleep; /* ebfuzz waits for the bell, and does not look at `changes` */
 	struct tracker_tables tracker;
 	/* For each step, a bit for the low 12 bits of each address that its callee may return to. */
 	__u64 returns[TRACKER_STATES][TRACKER_STEPS][FAMILY_PAGE / 64];
@@ -103,6 +104,7 @@ struct family_shared {
 	/* Set by the kernel. */
 	struct tracker_execution execution;
 	struct family_request request;
+	__u32 changes;			/* counts the moments when a request may be done, and the faults */
 	__s32 busy[FAMILY_RECENT_RUNS]; /* threads that serve a run and are not asleep */
 	__u64 entered[TRACKER_STATES][TRACKER_STEPS];
 	__u32 missed_faults; /* that came while `fault` was taken */

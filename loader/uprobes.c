@@ -11,7 +11,7 @@
 #define ATTACH_UPROBE_MULTI 48
 
 /* Detaching waits for the kernel's grace periods, which links share if they are closed together. */
-#define DETACHING_THREADS 32
+#define DETACHING_THREADS 256
 
 /* The part of union bpf_attr that BPF_LINK_CREATE reads for that type. */
 typedef struct {
@@ -29,7 +29,7 @@ struct Uprobes {
 	struct bpf_program *program;
 	bool multi;
 	GArray *links;
-	GThreadPool *closers;
+	GThreadPool *closers; /* made when it is first needed: threads keep the rights that they were started with */
 };
 
 static int create_multi_link(int program, const char *path, const uint64_t *offsets, const uint64_t *cookies,
@@ -75,11 +75,6 @@ static void close_link(gpointer link, G_GNUC_UNUSED gpointer unused)
 	close(GPOINTER_TO_INT(link));
 }
 
-static GThreadPool *closers_new(void)
-{
-	return g_thread_pool_new(close_link, NULL, DETACHING_THREADS, FALSE, NULL);
-}
-
 Uprobes *uprobes_new(struct bpf_program *program)
 {
 	Uprobes *uprobes = g_new0(Uprobes, 1);
@@ -87,7 +82,6 @@ Uprobes *uprobes_new(struct bpf_program *program)
 	uprobes->program = program;
 	uprobes->multi = !g_getenv("EBFUZZ_NO_UPROBE_MULTI") && kernel_has_multi();
 	uprobes->links = g_array_new(FALSE, FALSE, sizeof(Link));
-	uprobes->closers = closers_new();
 	if (uprobes->multi)
 		bpf_program__set_expected_attach_type(program, (enum bpf_attach_type)ATTACH_UPROBE_MULTI);
 	return uprobes;
@@ -96,7 +90,8 @@ Uprobes *uprobes_new(struct bpf_program *program)
 void uprobes_free(Uprobes *uprobes)
 {
 	uprobes_detach(uprobes);
-	g_thread_pool_free(uprobes->closers, FALSE, FALSE);
+	if (uprobes->closers)
+		g_thread_pool_free(uprobes->closers, FALSE, FALSE);
 	g_array_unref(uprobes->links);
 	g_free(uprobes);
 }
@@ -138,6 +133,8 @@ bool uprobes_attach(Uprobes *uprobes, unsigned group, const char *path, const ui
 
 static void remove_link(Uprobes *uprobes, unsigned index)
 {
+	if (!uprobes->closers)
+		uprobes->closers = g_thread_pool_new(close_link, NULL, DETACHING_THREADS, FALSE, NULL);
 	g_thread_pool_push(uprobes->closers, GINT_TO_POINTER(g_array_index(uprobes->links, Link, index).descriptor),
 			   NULL);
 	g_array_remove_index_fast(uprobes->links, index);
@@ -158,6 +155,6 @@ void uprobes_detach_group(Uprobes *uprobes, unsigned group)
 
 void uprobes_wait(Uprobes *uprobes)
 {
-	g_thread_pool_free(uprobes->closers, FALSE, TRUE);
-	uprobes->closers = closers_new();
+	if (uprobes->closers)
+		g_thread_pool_free(g_steal_pointer(&uprobes->closers), FALSE, TRUE);
 }

@@ -9,6 +9,12 @@
 #include <sys/pidfd.h>
 #include <unistd.h>
 
+/* Microseconds. Most requests take less, and going to sleep and being woken from another core can take half as long. */
+#define SPIN_TIME 200
+
+/* The most waits in a row that go without a spin, when the service is slow or has no core of its own. */
+#define LONGEST_SPIN_PAUSE 255
+
 struct Family {
 	struct service_bpf *skeleton;
 	Uprobes *uprobes;
@@ -16,6 +22,8 @@ struct Family {
 	struct family_probe *probes;
 	size_t probes_size;
 	uint32_t runs;
+	uint32_t changes_seen;
+	unsigned spin_pause, waits_until_spin;
 };
 
 typedef struct {
@@ -151,6 +159,8 @@ Uprobes *family_uprobes(const Family *family)
 
 bool family_enrol(Family *family, pid_t pid, GError **error)
 {
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
+
 	if (pid == getpid() || !set_role(family, pid, FAMILY_MEMBER))
 		return fail(error, "cannot attach to process %d; check that it is running, and is not a thread", pid);
 
@@ -167,6 +177,7 @@ bool family_enrol(Family *family, pid_t pid, GError **error)
 
 GArray *family_members(const Family *family)
 {
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
 	g_autoptr(GArray) processes = list_processes();
 	GArray *members = g_array_new(FALSE, FALSE, sizeof(pid_t));
 
@@ -178,6 +189,7 @@ GArray *family_members(const Family *family)
 
 void family_end_workers(const Family *family)
 {
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
 	g_autoptr(GArray) members = family_members(family);
 
 	for (unsigned i = 0; i < members->len; i++) {
@@ -197,9 +209,37 @@ int family_bell(const Family *family)
 	return bpf_map__fd(family->skeleton->maps.bell);
 }
 
+static bool has_changed(const Family *family)
+{
+	return __atomic_load_n(&family_shared(family)->changes, __ATOMIC_SEQ_CST) != family->changes_seen;
+}
+
+bool family_spin(Family *family)
+{
+	if (family->waits_until_spin) {
+		family->waits_until_spin--;
+	} else if (!has_changed(family)) {
+		for (gint64 end = g_get_monotonic_time() + SPIN_TIME;
+		     !has_changed(family) && g_get_monotonic_time() < end;)
+			__builtin_ia32_pause();
+
+		bool has_paid = has_changed(family);
+		family->waits_until_spin = has_paid ? 0 : family->spin_pause;
+		family->spin_pause =
+			has_paid ? family->spin_pause / 4 : MIN(2 * family->spin_pause + 1, LONGEST_SPIN_PAUSE);
+	}
+	if (has_changed(family))
+		return true;
+	/* The kernel counts and then reads this flag, so one side sees what the other did. */
+	__atomic_store_n(&family_shared(family)->is_asleep, true, __ATOMIC_SEQ_CST);
+	return has_changed(family);
+}
+
 void family_silence(Family *family)
 {
+	family_shared(family)->is_asleep = false;
 	ring_buffer__consume(family->bell);
+	family->changes_seen = __atomic_load_n(&family_shared(family)->changes, __ATOMIC_SEQ_CST);
 }
 
 void family_begin_run(Family *family)

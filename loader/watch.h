@@ -29,8 +29,10 @@ GArray *family_members(const Family *family);
 /* Kills each process that was forked for one of ebfuzz's connections, and has served no other. */
 void family_end_workers(const Family *family);
 
-/* Readable when a request may be done or a fault has come, until it is silenced. */
+/* Readable when a fault has come, or after family_spin() has failed a request may be done; until it is silenced. */
 int family_bell(const Family *family);
+/* Spins briefly, as long as that pays. Returns whether either has happened since the bell was last silenced. */
+bool family_spin(Family *family);
 void family_silence(Family *family);
 
 /* Clears what the last run left, and counts from now. */

@@ -47,7 +47,7 @@ static void confirm_fault(const struct task_struct *task)
 	if (!is_handling_fault(task))
 		return;
 	shared.fault.stage = FAMILY_FAULT_FATAL;
-	ring();
+	announce(true);
 }
 
 /* A handler that logs the crash and raises the signal again must not replace the first stack. */

@@ -43,11 +43,14 @@ struct {
 
 struct family_shared shared;
 
-static void ring(void)
+/* The bell costs the service an interrupt, so it is spared while ebfuzz is looking anyway. */
+static void announce(bool always_rings)
 {
 	__u32 nothing = 0;
 
-	bpf_ringbuf_output(&bell, &nothing, sizeof(nothing), 0);
+	__sync_fetch_and_add(&shared.changes, 1);
+	if (always_rings || *(volatile __u32 *)&shared.is_asleep)
+		bpf_ringbuf_output(&bell, &nothing, sizeof(nothing), 0);
 }
 
 static __u32 role_of(struct task_struct *task)
@@ -86,7 +89,7 @@ static void set_idle(struct thread *thread)
 	__u32 run = __sync_lock_test_and_set(&thread->busy, 0);
 
 	if (run && run == shared.run && __sync_fetch_and_add(&shared.busy[run % FAMILY_RECENT_RUNS], -1) == 1)
-		ring();
+		announce(false);
 }
 
 static void set_busy(struct thread *thread)

@@ -85,13 +85,14 @@ static bool await(Connection *connection, short events, double seconds)
 		{ family_bell(connection->family), POLLIN, 0 },
 		{ connection->is_closed ? -1 : connection->socket, (short)(events | POLLRDHUP), 0 },
 	};
-	int count = poll(sources, G_N_ELEMENTS(sources), (int)(MAX(seconds, 0) * 1000) + 1);
+	bool has_happened = family_spin(connection->family) ||
+			    poll(sources, G_N_ELEMENTS(sources), (int)(MAX(seconds, 0) * 1000) + 1) != 0;
 
 	family_silence(connection->family);
 	drain(connection);
 	if (sources[0].revents)
 		connection->is_closed = true;
-	return count != 0;
+	return has_happened;
 }
 
 static ExchangeOutcome await_done(Connection *connection)
@@ -108,7 +109,8 @@ static ExchangeOutcome await_done(Connection *connection)
 			break;
 		if (connection->is_closed && listener_has_ended(connection->listener, 0))
 			break;
-		if (was_busy && left < 0)
+		/* One that keeps waking, and never reads on, is no better than one that keeps running. */
+		if (left < (was_busy ? 0 : -patience))
 			return EXCHANGE_HUNG;
 		if (!await(connection, 0, was_busy ? left : patience) && !was_busy && !is_busy(shared)) {
 			bool was_ignored = !shared->request.consumed && !is_consumed(connection);

@@ -11,8 +11,11 @@ G_STATIC_ASSERT(sizeof(struct family_compare) == sizeof(Compare) && FAMILY_COMPA
 #define RETIRING_INTERVAL 0.25
 #define RETIRING_RUNS 32
 
-/* The share of the time that attaching all retired probes may take, where it is only to see a path. */
-#define RECALLING_SHARE 0.015
+/*
+ * The share of the time that attaching all retired probes may take, where it is only to see a path. Their hits, and
+ * detaching them, take about twice as much again.
+ */
+#define RECALLING_SHARE 0.005
 
 static Subject *subject_of(const Executor *executor)
 {
@@ -71,12 +74,15 @@ static gint compare_times(gconstpointer a, gconstpointer b)
 	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* By the median, which a hang or a busy machine does not move. */
-static void retire_probes(Subject *subject, double run_time)
+/*
+ * By the median, which a hang or a busy machine does not move. A service that did not finish may be held up by the
+ * probes in a loop, for this request or an earlier one, and cannot wait for its turn.
+ */
+static void retire_probes(Subject *subject, double run_time, bool is_stuck)
 {
 	GArray *times = g_array_append_val(subject->recent_times, run_time);
 
-	if (times->len < RETIRING_RUNS || clock_now() < subject->retired_at + RETIRING_INTERVAL)
+	if (!is_stuck && (times->len < RETIRING_RUNS || clock_now() < subject->retired_at + RETIRING_INTERVAL))
 		return;
 	g_array_sort(times, compare_times);
 	probe_set_retire(subject->probes, g_array_index(times, double, times->len / 2) * times->len, PROBE_OVERHEAD);
@@ -118,8 +124,10 @@ static bool run_input(Executor *executor, Input input, const RunOptions *options
 	double took = clock_now() - started;
 	subject->run_time += took;
 	probe_set_ban_hot(subject->probes);
-	if (!executor->instrumentation.is_full)
-		retire_probes(subject, took);
+
+	bool is_stuck = ran && subject->service && *outcome == RUN_KILLED;
+	if (is_stuck || !executor->instrumentation.is_full)
+		retire_probes(subject, took, is_stuck);
 	return ran;
 }
 
@@ -128,6 +136,7 @@ static void read_observation(Executor *executor)
 	const struct family_shared *shared = shared_of(executor);
 	Channel *channel = executor->channel;
 
+	memset(channel->run.counters, 0, channel->counter_count);
 	probe_set_read_path(subject_of(executor)->probes, executor->counter_of, channel->run.counters);
 	channel->compare_count = MIN(shared->compare_count, FAMILY_COMPARES);
 	memcpy(channel->compares, shared->compares, channel->compare_count * sizeof(Compare));
@@ -139,16 +148,19 @@ static bool read_feedback(Executor *executor)
 	const struct tracker_execution *execution = &shared_of(executor)->execution;
 	Channel *channel = executor->channel;
 	Feedback *run = &channel->run;
+	GArray *written = subject_of(executor)->written_counters;
 	bool is_new = false;
 
-	probe_set_read_counters(subject_of(executor)->probes, run);
+	probe_set_read_counters(subject_of(executor)->probes, run, written);
 
 	const Feedback *seen = &channel->seen[feedback_tier(run, channel->goal_count)];
 	for (unsigned i = 0; i < TRACKER_TARGETS; i++) {
 		run->peaks[i] = execution->reached[i] * TRACKER_STEPS + execution->toward[i];
 		is_new |= run->peaks[i] > seen->peaks[i];
 	}
-	FOR_EACH_HIT(i, run, channel->counter_count) {
+	for (unsigned j = 0; j < written->len; j++) {
+		uint32_t i = g_array_index(written, uint32_t, j);
+
 		is_new |= counter_bucket(run->counters[i]) & ~seen->counters[i];
 		if (i < channel->site_count)
 			channel->site_hits[i]++;
@@ -168,7 +180,6 @@ static bool run_batch(Executor *executor, const RunOptions *options, RunResult *
 		result->input = (Input){ channel->input_bytes + slice.offset, slice.length };
 		if (!run_input(executor, result->input, options, &result->outcome, error))
 			return false;
-		memset(channel->run.counters, 0, channel->counter_count);
 		if (executor->instrumentation.is_full)
 			read_observation(executor);
 		else

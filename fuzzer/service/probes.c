@@ -21,7 +21,8 @@ ProbeSet *probe_set_new(const Graph *graph, const GPtrArray *targets, bool follo
 		.spot_at = { g_new0(uint32_t, graph->node_count), g_new0(uint32_t, graph->node_count) },
 		.is_site = g_new0(bool, graph->node_count),
 		.is_near = g_new0(bool, graph->function_count),
-		.block_links = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
+		.blocks = g_array_new(FALSE, TRUE, sizeof(SpotBlock)),
+		.resting = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
 	};
 	for (unsigned i = 0; i < targets->len; i++) {
 		const GArray *sites = target_sites(targets->pdata[i]);
@@ -36,7 +37,8 @@ void probe_set_free(ProbeSet *set)
 {
 	family_free(set->family);
 	g_array_unref(set->spots);
-	g_array_unref(set->block_links);
+	g_array_unref(set->blocks);
+	g_array_unref(set->resting);
 	g_free(set->spot_at[0]);
 	g_free(set->spot_at[1]);
 	g_free(set->is_site);
@@ -137,7 +139,7 @@ void probe_set_count(ProbeSet *set, const Instrumentation *instrumentation)
 			spot->edge_counter = i + 1;
 	}
 	count_comparisons(set, is_counted);
-	set->has_changed = true;
+	set->has_new_spots = true;
 }
 
 static uint32_t touched_count(const ProbeSet *set)
@@ -150,19 +152,28 @@ static Spot *touched_spot(const ProbeSet *set, uint32_t index)
 	return &g_array_index(set->spots, Spot, family_shared(set->family)->touched[index]);
 }
 
-void probe_set_read_counters(ProbeSet *set, Feedback *feedback)
+static void write_counter(Feedback *feedback, GArray *written, uint32_t counter, uint32_t hits)
 {
+	if (!hits)
+		return;
+	feedback->counters[counter] = MIN(hits, UINT8_MAX);
+	g_array_append_val(written, counter);
+}
+
+void probe_set_read_counters(ProbeSet *set, Feedback *feedback, GArray *written)
+{
+	for (unsigned i = 0; i < written->len; i++)
+		feedback->counters[g_array_index(written, uint32_t, i)] = 0;
+	g_array_set_size(written, 0);
 	for (uint32_t i = 0; i < touched_count(set); i++) {
 		Spot *spot = touched_spot(set, i);
 		const uint32_t *ways = probe_set_entry(set, spot)->ways;
 
 		spot->ways_seen |= (ways[0] != 0) | (ways[1] != 0) << 1;
 		if (spot->site_counter)
-			feedback->counters[spot->site_counter - 1] = MIN(ways[0] + ways[1], UINT8_MAX);
-		if (spot->edge_counter)
-			feedback->counters[spot->edge_counter - 1] = MIN(ways[0], UINT8_MAX);
-		if (spot->edge_counter && ways[1])
-			feedback->counters[spot->edge_counter] = MIN(ways[1], UINT8_MAX);
+			write_counter(feedback, written, spot->site_counter - 1, ways[0] + ways[1]);
+		for (unsigned way = 0; way < 2 && spot->edge_counter; way++)
+			write_counter(feedback, written, spot->edge_counter - 1 + way, ways[way]);
 	}
 }
 

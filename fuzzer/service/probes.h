@@ -1,6 +1,6 @@
 /*
  * The uprobes in an unmodified program. One set serves the fast runs and the observed ones, as there is one process.
- * A probe that costs too much is retired: it is then attached only while a run is observed.
+ * A probe that costs too much is retired. Once it pays to detach it, it is attached only while a run is observed.
  */
 #pragma once
 
@@ -8,13 +8,17 @@
 #include "loader/watch.h"
 #include "machine.h"
 
+/* Spots in one link. */
+#define BLOCK_SPOTS 1024
+
 /* One probed instruction. Its index is that of its family_probe. */
 typedef struct {
 	NodeId node;
 	const Probe *place;
 	uint32_t site_counter, edge_counter; /* 1 + the fast runs' counter, or 0; a taken branch has the next */
 	bool is_counted, is_tracked;
-	bool is_retired, is_attached;
+	bool is_attached; /* through its block's link */
+	bool is_retired;
 	bool is_banned;	   /* retired, and too hot even for an observed run */
 	uint8_t ways_seen; /* a bit for each */
 } Spot;
@@ -26,6 +30,13 @@ typedef enum {
 	ARMED_ALL,
 } Arming;
 
+/* A link is replaced whole, so each holds only a block of spots. */
+typedef struct {
+	uint32_t link; /* its number, or 0 */
+	double waste;  /* seconds that its retired probes have cost while they were still attached */
+	bool is_stale;
+} SpotBlock;
+
 typedef struct {
 	Family *family;
 	const Graph *graph;
@@ -33,11 +44,11 @@ typedef struct {
 	uint32_t *spot_at[2]; /* for each node's last and first instruction, 1 + its spot, or 0 */
 	bool *is_site;	      /* for each node */
 	bool *is_near;	      /* for each function, whether it holds a tracked step */
-	/* Links, by number. One is replaced whole, so each holds only a block of spots. */
-	GArray *block_links;
-	uint32_t retired_link, last_link;
+	GArray *blocks;
+	GArray *resting; /* the indexes of the spots that are retired and out of their blocks' links */
+	uint32_t recalled_link, last_link;
 	Arming arming;
-	bool has_changed;
+	bool has_new_spots, has_stale_links;
 } ProbeSet;
 
 /* Loads the kernel programs, and attaches no probe yet. */
@@ -53,6 +64,11 @@ static inline struct family_probe *probe_set_entry(const ProbeSet *set, const Sp
 	return &family_probes(set->family)[spot - (const Spot *)set->spots->data];
 }
 
+static inline Span probe_set_block(const ProbeSet *set, unsigned block)
+{
+	return (Span){ block * BLOCK_SPOTS, MIN(BLOCK_SPOTS, set->spots->len - block * BLOCK_SPOTS) };
+}
+
 /* Probes what these counters and the comparisons beside them need, in place of what was counted before. */
 void probe_set_count(ProbeSet *set, const Instrumentation *instrumentation);
 
@@ -63,16 +79,19 @@ void probe_set_track(ProbeSet *set, const Tracking *tracking);
 bool probe_set_arm(ProbeSet *set, Arming arming, GError **error);
 
 /*
- * Retires probes until the rest would add at most `overhead` to the program's own time, given the hits since the last
- * call and the seconds that the program has run for since then.
+ * Retires probes until the steps, and the others, would each add at most `overhead` to the program's own time, given
+ * the hits since the last call and the seconds that the program has run for since then.
  */
 void probe_set_retire(ProbeSet *set, double elapsed, double overhead);
 
 /* Retires for good the probes in a loop that took much of the last run. */
 void probe_set_ban_hot(ProbeSet *set);
 
-/* Adds the last run's hits to cleared counters, laid out as probe_set_count() was told. */
-void probe_set_read_counters(ProbeSet *set, Feedback *feedback);
+/*
+ * Puts the last run's hits in the counters, laid out as probe_set_count() was told. `written` lists those that are not
+ * 0, before and after, so that a large program's other counters are never looked at.
+ */
+void probe_set_read_counters(ProbeSet *set, Feedback *feedback, GArray *written);
 
 /* Sets `counters[i]` if the last run went through the node whose element of `counter_of` is 1 + i. */
 void probe_set_read_path(const ProbeSet *set, const uint32_t *counter_of, uint8_t *counters);

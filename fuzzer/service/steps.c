@@ -82,5 +82,5 @@ void probe_set_track(ProbeSet *set, const Tracking *tracking)
 	describe_states(set, tracking);
 	for (unsigned i = 0; i < tracking->probes->len; i++)
 		track_node(set, tracking, g_array_index(tracking->probes, NodeProbe, i));
-	set->has_changed = true;
+	set->has_new_spots = true;
 }

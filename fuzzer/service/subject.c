@@ -22,6 +22,7 @@ Subject *subject_new(const Launch *launch, const Aim *aim, GError **error)
 
 	Subject *subject = g_new0(Subject, 1);
 	subject->probes = probes;
+	subject->written_counters = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	subject->recent_times = g_array_new(FALSE, FALSE, sizeof(double));
 	if (is_service ? (subject->service = service_new(launch, probes->family, error)) != NULL
 		       : start_command(subject, launch, error))
@@ -35,6 +36,7 @@ void subject_free(Subject *subject)
 	g_clear_pointer(&subject->service, service_free);
 	g_clear_pointer(&subject->command, executor_free);
 	probe_set_free(subject->probes);
+	g_array_unref(subject->written_counters);
 	g_array_unref(subject->recent_times);
 	g_free(subject);
 }

@@ -11,6 +11,7 @@ struct Subject {
 	Service *service;
 	Executor *command;
 	bool has_fast_counters;
+	GArray *written_counters;	   /* by the last fast run */
 	GArray *recent_times;		   /* of the fast runs since probes were last retired */
 	double retired_at, next_full_view; /* by clock_now() */
 	double run_time;		   /* seconds in all runs so far, by the clock */
