@@ -2,6 +2,9 @@
 # Runs the unit-test programs and .bats files that it is given, and ends with one line of totals.
 set -u
 
+# make exports what its command line sets. That is meant for ebfuzz, and not for the programs that the tests build.
+unset MAKEFLAGS MFLAGS MAKELEVEL CC CFLAGS CPPFLAGS LDFLAGS
+
 passed=0 failed=0 skipped=0
 
 # Only the files that load BPF go through sudo. Where that is refused, their tests report skips.
