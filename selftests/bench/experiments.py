@@ -53,11 +53,11 @@ def print_plans(cases: list[Case]) -> None:
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def scan(case: Case) -> Record:
+def scan(case: Case, *settings: str) -> Record:
     """Leaves the findings in ebfuzz's cache, so that the trials compare fuzzing time alone."""
     require_build(case, "ebfuzz")
     progress(f"scanning {case.name}")
-    ranking = ebfuzz_json("scan", case.home / "scan.ini")
+    ranking = ebfuzz_json("scan", case.home / "scan.ini", *(f"--set={setting}" for setting in settings))
     return {"flagged": f"{ranking['flagged_functions']} of {ranking['functions']}", "tools": ranking["tools"]}
 
 
