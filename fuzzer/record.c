@@ -59,14 +59,9 @@ static StepHits step_hits(const Campaign *campaign)
 	return (StepHits){ campaign->rig->layout, campaign->rig->runner->site_hits };
 }
 
-static void explain(const Campaign *campaign, Result *result)
+static bool covers(const void *corpus, NodeId node)
 {
-	g_autoptr(GArray) covered = g_array_new(FALSE, FALSE, sizeof(NodeId));
-
-	for (NodeId node = 0; node < campaign->aim->graph->node_count; node++)
-		if (corpus_covers(campaign->corpus, node))
-			g_array_append_val(covered, node);
-	result_explain(result, (Path){ (const NodeId *)covered->data, covered->len });
+	return corpus_covers(corpus, node);
 }
 
 /* The first target that is being aimed at. Reports come first, then findings by their score. */
@@ -87,7 +82,8 @@ static void move_spotlight(Campaign *campaign)
 	/* Explaining may put in estimates, which the real result must not have before the end. */
 	TargetResult copy = campaign->result->targets[index];
 
-	explain(campaign, &(Result){ .graph = campaign->aim->graph, .targets = &copy, .target_count = 1 });
+	result_explain_by(&(Result){ .graph = campaign->aim->graph, .targets = &copy, .target_count = 1 }, covers,
+			  campaign->corpus);
 	campaign->spotlight = (Spotlight){
 		.target = index,
 		.branch = copy.blocking_branch,
@@ -183,6 +179,6 @@ bool campaign_record_end(Campaign *campaign, GError **error)
 
 	Status status = gather(campaign);
 	add_to_history(campaign, &status);
-	explain(campaign, campaign->result);
+	result_explain_by(campaign->result, covers, campaign->corpus);
 	return save(campaign, &status, true, error);
 }

@@ -1,5 +1,6 @@
 #include "triage.h"
 
+#include "fuzzer/engine/repeats.h"
 #include "fuzzer/exec/clock.h"
 #include "minimise.h"
 #include "signature.h"
@@ -11,7 +12,7 @@
 /* Seconds for finding the earlier requests that a crash of a service needs. */
 #define SIFTING_TIME 20.0
 
-/* Bytes. Past this it is length that exhausts the stack, and the shortest such input would do so only in this build. */
+/* Bytes. Past this it is length that exhausts the stack, and minimising would find little to cut. */
 #define LONGEST_MINIMISED_RECURSION 2048
 
 /* Crashes that a signature cannot settle are replayed again and again, in at most this share of the time. */
@@ -102,6 +103,7 @@ static bool record_matches(Triage *triage, Input input, const Verification *veri
 		if (!verdict_is_triggered(result->verdict))
 			result->seconds = clock_now() - triage->started;
 		result->verdict = verdict;
+		result_note_reports(result, verification->reports);
 		if (!save_reproducer(triage, result, input, verification, error))
 			return false;
 	}
@@ -142,42 +144,36 @@ static bool reproduces(Input input, void *context)
 }
 
 /* By signature on the fast copy. If that loses the match, as when another function frees the block, by replays. */
-static bool record_minimised(Triage *triage, Input input, Goal goal, GError **error)
+static GBytes *minimised(Input input, Goal *goal)
 {
-	g_autoptr(GBytes) shorter = minimise(input, has_signature, &goal, clock_now() + MINIMISING_TIME);
+	GBytes *shorter = minimise(input, has_signature, goal, clock_now() + MINIMISING_TIME);
 
-	if (g_bytes_get_size(shorter) < input.length && !reproduces(input_of(shorter), &goal)) {
-		g_bytes_unref(shorter);
-		shorter = minimise(input, reproduces, &goal, clock_now() + MINIMISING_TIME);
-	}
-	if (g_bytes_get_size(shorter) == input.length)
-		return true;
-
-	g_autoptr(Verification) verification = verify(triage->verifier, input_of(shorter), goal.open, true, error);
-	return verification && record_matches(triage, input_of(shorter), verification, goal.open, error);
+	if (g_bytes_get_size(shorter) == input.length || reproduces(input_of(shorter), goal))
+		return shorter;
+	g_bytes_unref(shorter);
+	return minimise(input, reproduces, goal, clock_now() + MINIMISING_TIME);
 }
 
-static bool record_triggered(Triage *triage, Input input, Signature signature, const Verification *verification,
-			     GError **error)
+/* An input that only just exhausts the stack does not in a build with smaller frames, so its nesting is doubled. */
+static GBytes *with_margin(Input input, Goal *goal)
 {
-	size_t count = triage->result->target_count;
-	g_autofree bool *open = g_new(bool, count);
-	bool improves = false;
+	g_autoptr(GBytes) least = input.length > LONGEST_MINIMISED_RECURSION ? g_bytes_new(input.bytes, input.length)
+									     : minimised(input, goal);
+	Repeats repeats = repeats_find(input_of(least));
+	g_autoptr(GBytes) deeper = repeats_multiply(&repeats, input_of(least), UINT_MAX, 2, CHANNEL_INPUT_BYTES);
 
-	for (size_t i = 0; i < count; i++) {
-		open[i] = verification->matches[i] &&
-			  verification_verdict(verification, i) < triage->result->targets[i].verdict;
-		improves |= open[i];
-	}
-	if (!improves)
+	return g_bytes_ref(repeats.count && deeper && reproduces(input_of(deeper), goal) ? deeper : least);
+}
+
+static bool record_refined(Triage *triage, Input input, FaultKind kind, Goal goal, GError **error)
+{
+	g_autoptr(GBytes) refined = (kind == FAULT_STACK_EXHAUSTION ? with_margin : minimised)(input, &goal);
+
+	if (g_bytes_get_size(refined) == input.length)
 		return true;
-	if (!shelve(triage, input, signature.kind, error) || !record_matches(triage, input, verification, open, error))
-		return false;
-	if (verification->is_unverified)
-		return true;
-	if (signature.kind == FAULT_STACK_EXHAUSTION && input.length > LONGEST_MINIMISED_RECURSION)
-		return true;
-	return record_minimised(triage, input, (Goal){ triage, signature.hash, open }, error);
+
+	g_autoptr(Verification) verification = verify(triage->verifier, input_of(refined), goal.open, true, error);
+	return verification && record_matches(triage, input_of(refined), verification, goal.open, error);
 }
 
 static bool record_other(Triage *triage, Known *known, Input input, const GPtrArray *reports, const Target *near,
@@ -189,6 +185,30 @@ static bool record_other(Triage *triage, Known *known, Input input, const GPtrAr
 		return true;
 	known->group->input = g_strdup(shelve(triage, input, known->group->kind, error));
 	return known->group->input;
+}
+
+static bool record_triggered(Triage *triage, Known *known, Input input, Signature signature,
+			     const Verification *verification, GError **error)
+{
+	size_t count = triage->result->target_count;
+	g_autofree bool *open = g_new(bool, count);
+	bool improves = false;
+
+	for (size_t i = 0; i < count; i++) {
+		open[i] = verification->matches[i] &&
+			  verification_verdict(verification, i) < triage->result->targets[i].verdict;
+		improves |= open[i];
+	}
+	if (!improves) {
+		/* A second bug in a block that has its reproducer. */
+		const Target *near = result_confirms_more(triage->result, verification->reports);
+
+		return !near || record_other(triage, known, input, verification->reports, near, error);
+	}
+	if (!shelve(triage, input, signature.kind, error) || !record_matches(triage, input, verification, open, error))
+		return false;
+	return verification->is_unverified ||
+	       record_refined(triage, input, signature.kind, (Goal){ triage, signature.hash, open }, error);
 }
 
 static bool crashes_alike(Input input, void *context)
@@ -236,15 +256,17 @@ static bool examine(Triage *triage, Known *known, const Find *crash, Signature s
 		verification_free(verification);
 		verification = verify(triage->verifier, input, triage->wanted, true, error);
 	}
-	if (!verification)
+	if (!verification) {
+		shelve(triage, input, signature.kind, NULL);
 		return false;
+	}
 	if (launch_is_gone(triage->launch) && !verification->matched) {
 		verification_free(verification);
 		verification = verify_as_seen(triage->verifier, crash->output, triage->wanted);
 	}
 
 	const GPtrArray *reports = verification->reports->len ? verification->reports : as_fuzzed;
-	bool recorded = verification->matched ? record_triggered(triage, input, signature, verification, error)
+	bool recorded = verification->matched ? record_triggered(triage, known, input, signature, verification, error)
 					      : record_other(triage, known, input, reports, verification->near, error);
 	update_wanted(triage);
 	/* With no report to go by, one signature stands for every crash. */
