@@ -23,7 +23,7 @@ static bool is_being_written(const char *path)
 {
 	struct stat file;
 
-	return stat(path, &file) == 0 && file.st_size == 0 && time(NULL) - file.st_mtime < WRITING_TIME;
+	return stat(path, &file) == 0 && file.st_size == 0 && labs(time(NULL) - file.st_mtime) < WRITING_TIME;
 }
 
 /* -1 if it is not the name of an input. */

@@ -156,7 +156,7 @@ static bool wait_for_answer(Executor *executor, const RunOptions *options)
 	Channel *channel = executor->channel;
 	int interval = watchdog_interval(options->timeout);
 	uint32_t killed_run = 0;
-	double killed_at = 0;
+	double killed_at = 0, looked_at = clock_now();
 
 	for (;;) {
 		ControlEvent event =
@@ -170,7 +170,11 @@ static bool wait_for_answer(Executor *executor, const RunOptions *options)
 			return false;
 		if (options->deadline && now > options->deadline)
 			channel->input_count = 0;
-		if (event == CONTROL_QUIET && watchdog_look(&executor->server->watchdog, run, timeout)) {
+		/* A program that keeps writing to the control socket is never quiet. */
+		if (event != CONTROL_QUIET && now - looked_at < interval / 1000.0)
+			continue;
+		looked_at = now;
+		if (watchdog_look(&executor->server->watchdog, run, timeout)) {
 			sandbox_kill(executor->server->sandbox, channel->worker);
 			if (!killed_at || run != killed_run)
 				killed_at = now;

@@ -82,6 +82,7 @@ has_ended() {
 
 # Only AFL++ has the password in its dictionary, and only ebfuzz solves comparisons.
 @test "AFL++ and ebfuzz each import what the other found, and AFL++'s tools read the folder" {
+	command -v gnuplot >/dev/null || skip "afl-plot needs gnuplot"
 	need_root
 	command -v afl-clang-fast >/dev/null || skip "needs AFL++"
 	doors locked
