@@ -10,6 +10,10 @@
 /* Bytes of an operand that must be found, when it is not found whole. */
 #define SHORTEST_PREFIX 2
 
+/* Bytes: the most that is added to make up a length, and what is added after a field for those that follow it. */
+#define LONGEST_PADDING 8192
+#define FIELD_PADDING 32
+
 /* Bytes for any 64-bit number as text. */
 #define NUMBER_SIZE 24
 
@@ -145,6 +149,22 @@ void substitute_integer(const Substitution *substitution, uint64_t seen, unsigne
 	/* One digit is the same in both, and stands in too many places. */
 	if (width > 1 && seen > 9)
 		substitute_number(substitution, NOTATION_HEX, seen, width, wanted, count);
+}
+
+void substitute_past_end(const Substitution *substitution, uint64_t seen, unsigned width, uint64_t wanted)
+{
+	static const uint8_t padding[LONGEST_PADDING];
+	const Extent end = { substitution->changed.length, 0 };
+	uint8_t field[sizeof(wanted) + FIELD_PADDING] = { 0 };
+
+	if (seen <= end.start && wanted > seen && wanted - seen < LONGEST_PADDING) {
+		submit(substitution, end, (Input){ padding, wanted - seen });
+		submit(substitution, end, (Input){ padding, wanted - seen + 1 });
+	}
+	for (int is_big_endian = 0; is_big_endian <= 1 && !seen && wanted > UINT8_MAX; is_big_endian++) {
+		field_set(field, (Field){ 0, width, is_big_endian }, wanted);
+		submit(substitution, end, (Input){ field, width + FIELD_PADDING });
+	}
 }
 
 void substitute_bytes(const Substitution *substitution, Input seen, Input wanted)

@@ -14,4 +14,7 @@ typedef struct {
 void substitute_integer(const Substitution *substitution, uint64_t seen, unsigned width, const uint64_t *wanted,
 			size_t count);
 
+/* For an input that ended too soon: `seen` may be how much of it was left, or what a failed read left in a field. */
+void substitute_past_end(const Substitution *substitution, uint64_t seen, unsigned width, uint64_t wanted);
+
 void substitute_bytes(const Substitution *substitution, Input seen, Input wanted);

@@ -23,6 +23,10 @@ gets_past() {
 	gets_past long_line "$(printf '%6000s' '')" 'short'
 }
 
+@test "an input is padded to the length that the program wants" {
+	gets_past exact_length "$(printf '%7321s' '')" 'short'
+}
+
 @test "a number in hexadecimal is solved" {
 	gets_past hex_number 'at deadbe42' 'at 1f0'
 }
@@ -35,6 +39,8 @@ gets_past() {
 	gets_past hashed_keyword 'include' 'render x'
 }
 
-@test "nesting is deepened until the stack runs out" {
+@test "nesting is deepened until the stack runs out, and would a larger one" {
 	gets_past nesting "$(printf '(if %.0s' {1..400000})" '(if x)'
+	run bash -c 'ulimit -s 14336 && ./program nesting' <"$(reproducer)"
+	[[ $output == *stack-overflow* ]]
 }

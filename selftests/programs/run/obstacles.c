@@ -35,6 +35,12 @@ static void long_line(void)
 		((volatile char *)line)[i] = input[i];
 }
 
+static void exact_length(void)
+{
+	if (length == 7321)
+		fault();
+}
+
 static void hex_number(void)
 {
 	if (strncmp(input, "at ", 3) == 0 && strtoul(input + 3, NULL, 16) == 0xdeadbe42)
@@ -87,8 +93,9 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} obstacles[] = {
-		{ "checksum", checksum },	{ "long_line", long_line },	      { "hex_number", hex_number },
-		{ "float_range", float_range }, { "hashed_keyword", hashed_keyword }, { "nesting", nesting },
+		{ "checksum", checksum },	  { "long_line", long_line },		{ "hex_number", hex_number },
+		{ "float_range", float_range },	  { "hashed_keyword", hashed_keyword }, { "nesting", nesting },
+		{ "exact_length", exact_length },
 	};
 
 	length = fread(input, 1, sizeof(input) - 8, stdin);
