@@ -45,7 +45,8 @@ typedef struct {
 
 	double usual_timeout, long_timeout;
 	double slow_run_time; /* spent on second chances for runs that timed out */
-	double last_find, last_progress, stall_ends, next_calibration, next_scheduling;
+	double last_find, last_progress, stall_ends, next_calibration, next_scheduling, next_frontier;
+	unsigned entries_at_frontier; /* how many there were when it was last found */
 	History *history;
 	Listing *listing;
 	Spotlight spotlight;

@@ -14,9 +14,11 @@
 #define FEWEST_SAMPLES 8
 #define SAMPLES_TIME 0.05
 
-/* The most of the time that following the schedule may take. With thousands of targets this lengthens short intervals.
- */
-#define SCHEDULING_SHARE 0.025
+/* The most of the time for following the schedule, which with thousands of targets lengthens short intervals. */
+#define SCHEDULING_SHARE 0.02
+
+/* The same for keeping the frontier up to date. */
+#define FRONTIER_SHARE 0.01
 
 static void update_distances(Campaign *campaign)
 {
@@ -26,6 +28,34 @@ static void update_distances(Campaign *campaign)
 	for (unsigned i = 0; i < corpus->entries->len; i++)
 		g_array_index(corpus->seeds, Seed, i).distance =
 			distance_of_path(campaign->distances, entry_path(corpus->entries->pdata[i]));
+}
+
+/* Recent mutants, or before there are enough of them, entries. The result holds what `samples` point to. */
+static GPtrArray *typical_inputs(const Campaign *campaign, Input samples[static RUNNER_SAMPLES])
+{
+	const GPtrArray *entries = campaign->corpus->entries;
+	const Rig *rig = campaign->rig;
+	GPtrArray *inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+
+	for (size_t i = 0; i < RUNNER_SAMPLES; i++)
+		if (rig->runner->samples[i])
+			g_ptr_array_add(inputs, g_bytes_ref(rig->runner->samples[i]));
+	for (unsigned i = 0; i < entries->len && inputs->len < FEWEST_SAMPLES; i++)
+		g_ptr_array_add(inputs, g_bytes_ref(((const Entry *)entries->pdata[i])->input));
+	if (inputs->len * rig->run_time > SAMPLES_TIME)
+		g_ptr_array_set_size(inputs, 1 + (int)(SAMPLES_TIME / rig->run_time));
+	for (unsigned i = 0; i < inputs->len; i++)
+		samples[i] = input_of(inputs->pdata[i]);
+	return inputs;
+}
+
+/* For other tracked targets. Before the first calibration that is left to it. */
+static bool choose_probes(Campaign *campaign, GError **error)
+{
+	Input samples[RUNNER_SAMPLES];
+	g_autoptr(GPtrArray) inputs = typical_inputs(campaign, samples);
+
+	return !campaign->rig->run_time || rig_choose_probes(campaign->rig, samples, inputs->len, error);
 }
 
 bool campaign_aim(Campaign *campaign, GError **error)
@@ -39,12 +69,10 @@ bool campaign_aim(Campaign *campaign, GError **error)
 	for (unsigned i = 0; i < targets->len; i++)
 		if (is_active[i])
 			g_ptr_array_add(active, targets->pdata[i]);
-	if (!rig_aim(rig, active, &retracked, error))
+	if (!rig_aim(rig, active, &retracked, error) || (retracked && !choose_probes(campaign, error)))
 		return false;
-	if (retracked) {
+	if (retracked)
 		corpus_estimate_closeness(campaign->corpus, rig->tracking);
-		campaign->next_calibration = 0;
-	}
 	corpus_set_focus(campaign->corpus, rig->focus);
 	tokens_set_from_code(campaign->tokens, TOKENS_NEAR, campaign->aim->graph, rig->focus);
 	for (unsigned i = 0; i < rig->tracked->len; i++)
@@ -90,6 +118,21 @@ static bool follow_schedule(Campaign *campaign, GError **error)
 	return followed;
 }
 
+static void follow_frontier(Campaign *campaign)
+{
+	double start = campaign_time(campaign);
+
+	if (!campaign->config->techniques.target_scheduling || start < campaign->next_frontier ||
+	    campaign->entries_at_frontier == campaign->corpus->entries->len)
+		return;
+	corpus_update_frontier(campaign->corpus, campaign->aim->targets);
+	campaign->entries_at_frontier = campaign->corpus->entries->len;
+
+	double spent = campaign_time(campaign) - start;
+	campaign->steering_time += spent;
+	campaign->next_frontier = start + spent / FRONTIER_SHARE;
+}
+
 /* After a stall, as long a time goes to all coverage, other seeds and longer inputs. */
 static bool widen_if_stalled(Campaign *campaign, GError **error)
 {
@@ -104,30 +147,12 @@ static bool widen_if_stalled(Campaign *campaign, GError **error)
 	return rig_set_wide(campaign->rig, campaign->policy.is_wide, error);
 }
 
-/* Recent mutants, or before there are enough of them, entries. */
-static GPtrArray *typical_inputs(const Campaign *campaign)
-{
-	const GPtrArray *entries = campaign->corpus->entries;
-	GPtrArray *inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-
-	for (size_t i = 0; i < RUNNER_SAMPLES; i++)
-		if (campaign->rig->runner->samples[i])
-			g_ptr_array_add(inputs, g_bytes_ref(campaign->rig->runner->samples[i]));
-	for (unsigned i = 0; i < entries->len && inputs->len < FEWEST_SAMPLES; i++)
-		g_ptr_array_add(inputs, g_bytes_ref(((const Entry *)entries->pdata[i])->input));
-	return inputs;
-}
-
 static bool calibrate(Campaign *campaign, GError **error)
 {
-	g_autoptr(GPtrArray) inputs = typical_inputs(campaign);
 	Input samples[RUNNER_SAMPLES];
+	g_autoptr(GPtrArray) inputs = typical_inputs(campaign, samples);
 	double now = campaign_time(campaign);
 
-	if (inputs->len * campaign->rig->run_time > SAMPLES_TIME)
-		g_ptr_array_set_size(inputs, 1 + (int)(SAMPLES_TIME / campaign->rig->run_time));
-	for (unsigned i = 0; i < inputs->len; i++)
-		samples[i] = input_of(inputs->pdata[i]);
 	campaign->next_calibration =
 		now + CLAMP(CALIBRATION_GROWTH * now, SHORTEST_CALIBRATION_GAP, LONGEST_CALIBRATION_GAP);
 	rig_set_timeout(campaign->rig, campaign->long_timeout);
@@ -136,6 +161,7 @@ static bool calibrate(Campaign *campaign, GError **error)
 
 bool campaign_steer(Campaign *campaign, GError **error)
 {
+	follow_frontier(campaign);
 	if (!follow_schedule(campaign, error) || !widen_if_stalled(campaign, error))
 		return false;
 	if (campaign_time(campaign) >= campaign->next_calibration)

@@ -26,6 +26,7 @@ Corpus *corpus_new(const Graph *graph)
 	Corpus *corpus = g_new0(Corpus, 1);
 
 	corpus->graph = graph;
+	corpus->frontier = frontier_new(graph);
 	corpus->entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
 	corpus->seeds = g_array_new(FALSE, TRUE, sizeof(Seed));
 	for (unsigned tier = 0; tier < TIER_COUNT; tier++)
@@ -37,6 +38,7 @@ void corpus_free(Corpus *corpus)
 {
 	g_ptr_array_unref(corpus->entries);
 	g_array_unref(corpus->seeds);
+	frontier_free(corpus->frontier);
 	for (unsigned tier = 0; tier < TIER_COUNT; tier++)
 		g_free(corpus->winners[tier]);
 	g_free(corpus);
@@ -89,9 +91,10 @@ static bool compete(Corpus *corpus, Entry *entry, unsigned tier)
 
 bool corpus_add(Corpus *corpus, Entry *entry, const GArray *raised_peaks, double distance)
 {
-	Seed seed = { .distance = distance };
+	Seed seed = { .distance = distance, .pull = frontier_pull(corpus->frontier, entry_path(entry)).total };
 	bool is_news = false;
 
+	frontier_add_path(corpus->frontier, entry_path(entry));
 	g_ptr_array_add(corpus->entries, entry);
 	g_array_append_val(corpus->seeds, seed);
 	corpus->longest = MAX(corpus->longest, g_bytes_get_size(entry->input));
@@ -122,6 +125,14 @@ void corpus_set_focus(Corpus *corpus, const bool *functions)
 		for (NodeId node = 0; node < corpus->graph->node_count; node++)
 			if (corpus->winners[tier][node])
 				count_win(corpus, corpus->winners[tier][node], node, 1);
+}
+
+void corpus_update_frontier(Corpus *corpus, const GPtrArray *targets)
+{
+	frontier_update(corpus->frontier, targets);
+	for (unsigned i = 0; i < corpus->entries->len; i++)
+		g_array_index(corpus->seeds, Seed, i).pull =
+			frontier_pull(corpus->frontier, entry_path(corpus->entries->pdata[i])).total;
 }
 
 void corpus_estimate_closeness(Corpus *corpus, const Tracking *tracking)

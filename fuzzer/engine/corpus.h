@@ -3,6 +3,7 @@
 
 #include "channel.h"
 #include "fuzzer/exec/observer.h"
+#include "fuzzer/schedule/frontier.h"
 #include "fuzzer/schedule/seed_schedule.h"
 
 typedef struct {
@@ -42,6 +43,7 @@ typedef struct {
 	GArray *seeds;		     /* Seed: for each entry, what the schedule needs */
 	Entry **winners[TIER_COUNT]; /* for each node */
 	Entry *peak_holders[TIER_COUNT][CHANNEL_PEAKS];
+	Frontier *frontier;
 	const bool *focus; /* for each function */
 	double best_closeness[TRACKER_TARGETS];
 	size_t longest;
@@ -57,6 +59,9 @@ bool corpus_add(Corpus *corpus, Entry *entry, const GArray *raised_peaks, double
 
 /* After a change of targets: counts the near wins anew. */
 void corpus_set_focus(Corpus *corpus, const bool *functions);
+
+/* Finds the frontier anew, and its pull on each entry. */
+void corpus_update_frontier(Corpus *corpus, const GPtrArray *targets);
 
 /* When other targets are tracked. An entry's closeness is then an estimate, until it is set again. */
 void corpus_estimate_closeness(Corpus *corpus, const Tracking *tracking);

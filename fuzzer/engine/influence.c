@@ -49,13 +49,14 @@ static Sighting look(Engine *engine, Input input, NodeId branch)
 	return branch == GRAPH_NONE ? look_at_goal(engine, input) : look_at_branch(engine, input, branch);
 }
 
-/* The branch that keeps the entry from one of the tracked targets. */
+/* The branch that keeps the entry from a target: one on the frontier, or one before a tracked target. */
 static NodeId find_branch(Engine *engine, const Entry *entry)
 {
 	const Tracking *tracking = engine->rig->tracking;
+	NodeId branch = frontier_pull(engine->corpus->frontier, entry_path(entry)).branch;
 
-	if (!tracking->target_count)
-		return GRAPH_NONE;
+	if (branch != GRAPH_NONE || !tracking->target_count)
+		return branch;
 
 	const Target *target = tracking->targets[rng_below(&engine->rng, tracking->target_count)].target;
 	return blocking_branch(engine->graph, target, target->states->len - 1, entry_path(entry));

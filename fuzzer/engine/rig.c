@@ -110,7 +110,7 @@ bool rig_set_wide(Rig *rig, bool is_wide, GError **error)
 	return start_fast_copy(rig, error);
 }
 
-/* Until the next calibration the fast copy has no probes. */
+/* Until they are chosen anew, the fast copy has no probes. */
 static bool track(Rig *rig, GError **error)
 {
 	g_autoptr(GPtrArray) none = g_ptr_array_new();

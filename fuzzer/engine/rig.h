@@ -34,7 +34,7 @@ typedef struct {
 Rig *rig_new(const Aim *aim, const Launch *launch, GError **error);
 void rig_free(Rig *rig);
 
-/* Aims at the `active` targets. Sets `retracked` if other targets are now tracked, which calls for a calibration. */
+/* Aims at the `active` targets. Sets `retracked` if other targets are now tracked, whose probes must be chosen. */
 bool rig_aim(Rig *rig, const GPtrArray *active, bool *retracked, GError **error);
 
 bool rig_set_wide(Rig *rig, bool is_wide, GError **error);

@@ -77,7 +77,7 @@ static Priority priority_of(const Engine *engine, const Compare *compare)
 
 	const Hook *hook = &engine->graph->hooks[compare->hook];
 	FunctionId function = engine->graph->nodes[hook->node].function;
-	bool is_near = engine->rig->focus[function];
+	bool is_near = engine->rig->focus[function] || frontier_holds(engine->corpus->frontier, hook->node);
 	if (!engine->rig->is_wide && !engine->rig->required[function])
 		return PRIORITY_NONE;
 	/* One call of strcmp may serve a whole table of keywords. */
@@ -101,7 +101,7 @@ static void solve_bytes(Engine *engine, const Substitution *substitution, const 
 	}
 }
 
-static void solve_integers(const Engine *engine, Substitution substitution, const Compare *compare)
+static void solve_integers(const Engine *engine, Substitution substitution, const Compare *compare, bool is_new)
 {
 	const Hook *hook = &engine->graph->hooks[compare->hook];
 	const Field field = { 0, hook->width, false };
@@ -120,6 +120,8 @@ static void solve_integers(const Engine *engine, Substitution substitution, cons
 
 		substitute_integer(&substitution, operands[side], hook->width, wanted,
 				   hook->width > 1 ? G_N_ELEMENTS(wanted) : 1);
+		if (is_new)
+			substitute_past_end(&substitution, operands[side], hook->width, other);
 	}
 }
 
@@ -153,7 +155,7 @@ void solve_compares(Engine *engine, const Entry *entry, double deadline)
 			if (engine->graph->hooks[compare.hook].kind == HOOK_BYTES)
 				solve_bytes(engine, &substitution, &compare);
 			else
-				solve_integers(engine, substitution, &compare);
+				solve_integers(engine, substitution, &compare, priority <= PRIORITY_NEW);
 		}
 	}
 	runner_flush(engine->runner);

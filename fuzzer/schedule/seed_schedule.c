@@ -23,11 +23,15 @@
 /* Distances are sorted into this many levels, so that a pick needs no power function for each seed. */
 #define DISTANCE_LEVELS 64
 
-/* Lanes take turns, so that a handful of promising seeds is not drowned by thousands of others. */
+/*
+ * Lanes take turns, so that a handful of promising seeds is not drowned by thousands of others. While there is a
+ * frontier, its lane has every other turn.
+ */
 typedef enum {
 	LANE_LEADERS,
 	LANE_NEAR,
 	LANE_ALL,
+	LANE_FRONTIER,
 } Lane;
 
 static const Lane usual_lanes[] = { LANE_LEADERS, LANE_NEAR, LANE_ALL };
@@ -80,6 +84,8 @@ static double weight_of(const Seed *seed, Lane lane)
 {
 	double weight = seed->is_favoured || seed->is_near ? FAVOURED_WEIGHT : 1;
 
+	if (lane == LANE_FRONTIER)
+		weight *= seed->pull;
 	if (seed->is_near && lane == LANE_LEADERS)
 		weight *= NEAR_WEIGHT;
 	return seed->is_deepest && lane == LANE_NEAR ? weight * DEEPEST_WEIGHT : weight / seed->slowness;
@@ -87,7 +93,16 @@ static double weight_of(const Seed *seed, Lane lane)
 
 static bool is_in_lane(const Seed *seed, Lane lane)
 {
-	return lane == LANE_ALL || (lane == LANE_LEADERS ? seed->leads : seed->is_near);
+	switch (lane) {
+	case LANE_LEADERS:
+		return seed->leads;
+	case LANE_NEAR:
+		return seed->is_near;
+	case LANE_FRONTIER:
+		return seed->pull > 0;
+	default:
+		return true;
+	}
 }
 
 /* The seed of a lane that is furthest behind its share of the time, or `count` if the lane is empty. */
@@ -103,7 +118,8 @@ static size_t most_owed(const Seed *seeds, size_t count, Lane lane, const Distan
 		if (!is_in_lane(seed, lane))
 			continue;
 
-		double owed = weight_of(seed, lane) * energy_of(seed, scale, policy) / (seed->spent + USUAL_TURN);
+		double energy = lane == LANE_FRONTIER ? 1 : energy_of(seed, scale, policy);
+		double owed = weight_of(seed, lane) * energy / (seed->spent + USUAL_TURN);
 		if (owed >= most) {
 			most = owed;
 			best = i;
@@ -114,13 +130,17 @@ static size_t most_owed(const Seed *seeds, size_t count, Lane lane, const Distan
 
 SeedTurn seed_next(const Seed *seeds, size_t count, const SeedPolicy *policy)
 {
-	Lane lane = policy->is_wide ? wide_lanes[policy->turn % G_N_ELEMENTS(wide_lanes)]
-				    : usual_lanes[policy->turn % G_N_ELEMENTS(usual_lanes)];
+	unsigned round = policy->turn / 2;
+	Lane lane = policy->is_wide ? wide_lanes[round % G_N_ELEMENTS(wide_lanes)]
+				    : usual_lanes[round % G_N_ELEMENTS(usual_lanes)];
 	DistanceScale scale;
 
 	scale_distances(&scale, seeds, count, policy);
 
-	size_t index = most_owed(seeds, count, policy->uses_score ? lane : LANE_ALL, &scale, policy);
+	size_t index = policy->turn % 2 ? most_owed(seeds, count, LANE_FRONTIER, &scale, policy) : count;
+	if (index < count)
+		return (SeedTurn){ index, USUAL_TURN };
+	index = most_owed(seeds, count, policy->uses_score ? lane : LANE_ALL, &scale, policy);
 	if (index == count)
 		index = most_owed(seeds, count, LANE_ALL, &scale, policy);
 

@@ -7,6 +7,7 @@
 typedef struct {
 	double score;	  /* by target states, from 0 to 1 */
 	double distance;  /* negative if it has none */
+	double pull;	  /* see frontier.h */
 	double spent;	  /* seconds */
 	double slowness;  /* how many times slower than most its mutants run; at least 1 */
 	bool leads;	  /* no seed has a better score for one of the targets */

@@ -1,6 +1,7 @@
 /* Graphs of the programs in selftests/programs/plan, and reports about them in a short notation. */
 #pragma once
 
+#include "plan.h"
 #include "static/targets/nodes.h"
 #include "targets.h"
 #include "unit.h"
@@ -110,6 +111,27 @@ static inline bool fixture_node_has(const Fixture *fixture, NodeId node, const c
 		    graph->locations[graph->places[i].location].line == line)
 			return true;
 	return false;
+}
+
+/* The path through the last block of each of the marked lines. Valid until the next call. */
+static inline Path fixture_path(const Fixture *fixture, const char *marks)
+{
+	g_auto(GStrv) list = g_strsplit(marks, " ", -1);
+	g_autofree bool *taken = g_new0(bool, fixture->graph->node_count);
+	static NodeId nodes[16];
+	Path path = { nodes, 0 };
+
+	for (char **mark = list; *mark; mark++) {
+		NodeId node = fixture->graph->node_count - 1;
+
+		while (!fixture_node_has(fixture, node, *mark))
+			node--;
+		taken[node_block(fixture->graph, node)] = true;
+	}
+	for (NodeId node = 0; node < fixture->graph->node_count; node++)
+		if (taken[node])
+			nodes[path.count++] = node;
+	return path;
 }
 
 /* A finding on a marked line. The caller may fill in more. */

@@ -133,37 +133,16 @@ START_TEST(nothing_after_a_finding_is_a_dead_end)
 }
 END_TEST
 
-/* The path through the last block of each of the marked lines. Valid until the next call. */
-static Path path_through(const char *marks)
-{
-	g_auto(GStrv) list = g_strsplit(marks, " ", -1);
-	g_autofree bool *taken = g_new0(bool, figure1.graph->node_count);
-	static NodeId nodes[16];
-	Path path = { nodes, 0 };
-
-	for (char **mark = list; *mark; mark++) {
-		NodeId node = figure1.graph->node_count - 1;
-
-		while (!fixture_node_has(&figure1, node, *mark))
-			node--;
-		taken[node_block(figure1.graph, node)] = true;
-	}
-	for (NodeId node = 0; node < figure1.graph->node_count; node++)
-		if (taken[node])
-			nodes[path.count++] = node;
-	return path;
-}
-
 START_TEST(distance_follows_the_reported_stack)
 {
 	g_autoptr(GPtrArray) targets = abort_at(&figure1, FIGURE1);
 	g_autoptr(DistanceTable) table = distance_table_new(figure1.graph, targets);
-	double astray = distance_of_path(table, path_through("start second via2"));
-	double there = distance_of_path(table, path_through("start first via1 guard site"));
+	double astray = distance_of_path(table, fixture_path(&figure1, "start second via2"));
+	double there = distance_of_path(table, fixture_path(&figure1, "start first via1 guard site"));
 
 	ck_assert_double_eq(there, 1);
 	ck_assert_double_gt(astray, there);
-	ck_assert_double_eq(distance_of_path(table, path_through("passed")), DISTANCE_NONE);
+	ck_assert_double_eq(distance_of_path(table, fixture_path(&figure1, "passed")), DISTANCE_NONE);
 }
 END_TEST
 
@@ -172,7 +151,7 @@ START_TEST(distance_is_a_harmonic_mean_over_active_targets)
 	g_autoptr(Findings) findings = findings_new();
 	g_autoptr(GPtrArray) targets = findings_at((const char *[]){ "checks", "first", NULL }, findings);
 	g_autoptr(DistanceTable) table = distance_table_new(figure1.graph, targets);
-	Path path = path_through("start second");
+	Path path = fixture_path(&figure1, "start second");
 
 	/* From main's branch, one block to the call of option1 and one more inside check; each counts one extra. */
 	ck_assert_double_eq_tol(distance_of_path(table, path), 2 / (1 / 3.0 + 1 / 2.0), 1e-5);
@@ -194,7 +173,7 @@ static const struct {
 START_TEST(the_blocking_branch_is_the_outermost_wrong_turn)
 {
 	g_autoptr(GPtrArray) targets = abort_at(&figure1, FIGURE1);
-	NodeId branch = blocking_branch(figure1.graph, targets->pdata[0], 0, path_through(blocks[_i].path));
+	NodeId branch = blocking_branch(figure1.graph, targets->pdata[0], 0, fixture_path(&figure1, blocks[_i].path));
 
 	if (blocks[_i].branch)
 		ck_assert_uint_eq(node_frame(figure1.graph, branch).line, fixture_line(&figure1, blocks[_i].branch));

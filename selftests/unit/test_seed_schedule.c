@@ -90,10 +90,24 @@ START_TEST(a_leader_is_not_drowned_and_gives_way_in_a_stall)
 }
 END_TEST
 
+START_TEST(the_frontier_shares_half_of_the_time_by_pull)
+{
+	Seed seeds[500] = { { .pull = 0.4 }, { .pull = 0.1 } };
+	double others = 0;
+
+	spend(seeds, G_N_ELEMENTS(seeds), (SeedPolicy){ GUIDED });
+	for (size_t i = 2; i < G_N_ELEMENTS(seeds); i++)
+		others += seeds[i].spent;
+	ck_assert_double_eq_tol(seeds[0].spent / seeds[1].spent, 4, 0.1);
+	ck_assert_double_eq_tol((seeds[0].spent + seeds[1].spent) / others, 1, 0.01);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, annealing_follows_aflgo);
 	tcase_add_loop_test(tests, time_goes_to_the_more_promising_seed, 0, G_N_ELEMENTS(pairs));
 	tcase_add_test(tests, a_seed_with_no_distance_goes_last);
 	tcase_add_test(tests, a_leader_is_not_drowned_and_gives_way_in_a_stall);
+	tcase_add_test(tests, the_frontier_shares_half_of_the_time_by_pull);
 }
