@@ -4,11 +4,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -39,17 +38,7 @@ static char *job_name(const Config *config, unsigned number)
 	return g_strdup_printf("shard%uof%u-job%u", config->campaign.shard, config->campaign.shard_count, number);
 }
 
-/* PR_SET_PDEATHSIG would not do: it is forgotten each time the process takes or drops the user's file rights. */
-static gpointer die_with_leader(gpointer pidfd)
-{
-	struct pollfd leader = { .fd = GPOINTER_TO_INT(pidfd), .events = POLLIN };
-
-	while (poll(&leader, 1, -1) < 0 && errno == EINTR)
-		continue;
-	_exit(EXIT_FAILURE);
-}
-
-static void follow(Job *job, unsigned number, int leader)
+static void follow(Job *job, unsigned number, pid_t leader)
 {
 	int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
@@ -57,28 +46,29 @@ static void follow(Job *job, unsigned number, int leader)
 	/* Its notes would be the leader's over again, and would spoil the leader's screen. */
 	dup2(nowhere, STDERR_FILENO);
 	close(nowhere);
-	g_thread_unref(g_thread_new("leader", die_with_leader, GINT_TO_POINTER(leader)));
+	/* A change of ids would undo this, but a RootRights scope changes none. */
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != leader)
+		_exit(EXIT_FAILURE);
 }
 
 static bool fork_others(Job *job, GError **error)
 {
-	int leader = (int)syscall(SYS_pidfd_open, getpid(), 0);
-	pid_t pid = leader < 0 ? -1 : 1;
+	pid_t leader = getpid();
 
 	fflush(NULL);
-	for (unsigned number = 2; pid > 0 && number <= job->crew->size; number++) {
-		pid = fork();
+	for (unsigned number = 2; number <= job->crew->size; number++) {
+		pid_t pid = fork();
+
+		if (pid < 0)
+			return fail(error, "cannot start %u jobs: %s; lower [campaign] jobs", job->crew->size,
+				    g_strerror(errno));
 		if (pid == 0) {
 			follow(job, number, leader);
-			return true;
+			break;
 		}
-		job->crew->members[number - 1].pid = MAX(pid, 0);
+		job->crew->members[number - 1].pid = pid;
 	}
-	if (pid < 0)
-		fail(error, "cannot start %u jobs: %s; lower [campaign] jobs", job->crew->size, g_strerror(errno));
-	if (leader >= 0)
-		close(leader);
-	return pid > 0;
+	return true;
 }
 
 Job *job_start(Aim *aim, GError **error)

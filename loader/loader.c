@@ -2,6 +2,7 @@
 
 #include "bpf/tracker.skel.h"
 #include "uprobes.h"
+#include "user.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -37,6 +38,7 @@ bool loader_fail_to_load(GError **error)
 
 bool loader_is_allowed(void)
 {
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
 	int program = uprobes_load_empty(0);
 
 	return program >= 0 && close(program) == 0 && access("/sys/kernel/btf/vmlinux", R_OK) == 0;
@@ -44,6 +46,7 @@ bool loader_is_allowed(void)
 
 Loader *loader_new(GError **error)
 {
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
 	g_autoptr(Loader) loader = g_new0(Loader, 1);
 
 	loader_quieten_libbpf();
@@ -94,6 +97,7 @@ int loader_execution_fd(const Loader *loader)
 
 bool loader_attach(Loader *loader, const char *path, const TrackerProbe *probes, size_t count, GError **error)
 {
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
 	g_autofree uint64_t *offsets = g_new(uint64_t, count);
 	g_autofree uint64_t *cookies = g_new(uint64_t, count);
 
@@ -113,6 +117,7 @@ void loader_reset(Loader *loader)
 bool loader_enrol(Loader *loader, int pidfd, GError **error)
 {
 	static const struct tracker_task first_generation;
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
 
 	*loader->execution = (struct tracker_execution){ 0 };
 	memset(loader->skeleton->bss->origins, 0, sizeof(loader->skeleton->bss->origins));

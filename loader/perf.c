@@ -1,5 +1,7 @@
 #include "perf.h"
 
+#include "user.h"
+
 #include <errno.h>
 #include <glib.h>
 #include <linux/perf_event.h>
@@ -12,6 +14,8 @@ static int open_event(struct perf_event_attr event, pid_t pid, int cpu)
 		errno = ENOSYS;
 		return -1;
 	}
+
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
 	event.size = sizeof(event);
 	return (int)syscall(SYS_perf_event_open, &event, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }

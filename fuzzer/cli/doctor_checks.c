@@ -1,23 +1,18 @@
 #include "doctor.h"
+#include "fuzzer/exec/namespaces.h"
 #include "loader/loader.h"
 #include "loader/perf.h"
 #include "user.h"
 
 #include <errno.h>
-#include <linux/capability.h>
 #include <llvm/Config/llvm-config.h>
-#include <sched.h>
 #include <stdio.h>
-#include <sys/mount.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define OLDEST_KERNEL "5.17"
 #define BTF_FILE "/sys/kernel/btf/vmlinux"
 #define UPROBE_FOLDER "/sys/bus/event_source/devices/uprobe"
-#define SANDBOX_NAMESPACES (CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC)
 
 static bool say(GString *detail, bool passed, const char *text)
 {
@@ -54,13 +49,9 @@ static bool has_uprobes(GString *detail)
 
 static bool has_privileges(GString *detail)
 {
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+	bool is_admin = user_holds(CAPABILITY(SYS_ADMIN));
 
-	syscall(SYS_capget, &header, sets);
-
-	bool is_admin = sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN);
-	g_string_printf(detail, "%s, %s CAP_SYS_ADMIN", geteuid() ? "an ordinary user" : "root",
+	g_string_printf(detail, "%s, %s CAP_SYS_ADMIN", user_was_root() ? "root" : "an ordinary user",
 			is_admin ? "with" : "without");
 	return is_admin;
 }
@@ -89,39 +80,16 @@ static bool has_perf(GString *detail)
 	return say(detail, true, "page faults can be sampled");
 }
 
-/* In a child, which tells the errno by its exit status. Some systems allow the namespace, and then no mount in it. */
-static int try_namespaces(void)
-{
-	pid_t child = fork();
-	int status = 0;
-
-	if (child == 0) {
-		bool made = unshare(SANDBOX_NAMESPACES) == 0 || unshare(CLONE_NEWUSER | SANDBOX_NAMESPACES) == 0;
-
-		_exit(made && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0 ? 0 : errno);
-	}
-	if (child < 0 || waitpid(child, &status, 0) < 0)
-		return errno;
-	return WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
-}
-
 static bool has_namespaces(GString *detail)
 {
-	int cause = try_namespaces();
+	int cause = namespaces_try();
 
 	if (cause)
 		g_string_printf(detail, "cannot make the sandbox's namespaces: %s", g_strerror(cause));
 	else
-		g_string_assign(detail, geteuid() ? "user namespaces are allowed" : "the sandbox's can be made");
+		g_string_assign(detail, user_holds(CAPABILITY(SYS_ADMIN)) ? "the sandbox's can be made"
+									  : "user namespaces are allowed");
 	return !cause;
-}
-
-static void become_invoker(G_GNUC_UNUSED gpointer data)
-{
-	User user = user_invoking();
-
-	if (user.uid != geteuid() && !user_become(user))
-		_exit(EXIT_FAILURE);
 }
 
 /* `detail` gets the first line of its output, or of its errors if it fails. */
@@ -130,8 +98,8 @@ static bool runs(GString *detail, const char *const *argv)
 	g_autofree char *output = NULL, *errors = NULL;
 	g_autoptr(GError) error = NULL;
 	int status;
-	bool passed = g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, become_invoker, NULL, &output, &errors,
-				   &status, &error) &&
+	bool passed = g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, NULL, NULL, &output, &errors, &status,
+				   &error) &&
 		      g_spawn_check_wait_status(status, &error);
 	const char *text = passed ? output : errors && *errors ? errors : error->message;
 

@@ -1,21 +1,29 @@
 #include "command.h"
+#include "fuzzer/exec/privileges.h"
 #include "inherited.h"
-#include "user.h"
 
 #include <locale.h>
 #include <stdio.h>
 
-static const Command *const commands[] = {
-	&command_init,	 &command_run,	    &command_plan, &command_replay, &command_trace,
-	&command_states, &command_findings, &command_scan, &command_merge,  &command_doctor,
+typedef struct {
+	const Command *command;
+	Needs needs;
+} Entry;
+
+static const Entry commands[] = {
+	{ &command_init, NEEDS_NOTHING },	    { &command_run, NEEDS_SANDBOXES },
+	{ &command_plan, NEEDS_TO_READ_A_PROCESS }, { &command_replay, NEEDS_SANDBOXES },
+	{ &command_trace, NEEDS_SANDBOXES },	    { &command_states, NEEDS_NOTHING },
+	{ &command_findings, NEEDS_NOTHING },	    { &command_scan, NEEDS_TO_READ_A_PROCESS },
+	{ &command_merge, NEEDS_NOTHING },	    { &command_doctor, NEEDS_TO_TRY_THE_KERNEL },
 };
 
 static void print_usage(FILE *stream)
 {
 	fputs("ebfuzz turns a crash report or static-analysis findings into a small, verified input.\n\n", stream);
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-		fprintf(stream, "  ebfuzz %-8s %-14s %s\n", commands[i]->name, commands[i]->operands,
-			commands[i]->summary);
+		fprintf(stream, "  ebfuzz %-8s %-14s %s\n", commands[i].command->name, commands[i].command->operands,
+			commands[i].command->summary);
 	fputs("\nExample:\n"
 	      "  ebfuzz-cc -O1 -fsanitize=address parser.c -o parser\n"
 	      "  ebfuzz init --report crash.txt -- ./parser @@\n"
@@ -25,11 +33,11 @@ static void print_usage(FILE *stream)
 	      stream);
 }
 
-static const Command *find_command(const char *name)
+static const Entry *find_command(const char *name)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-		if (g_str_equal(commands[i]->name, name))
-			return commands[i];
+		if (g_str_equal(commands[i].command->name, name))
+			return &commands[i];
 	return NULL;
 }
 
@@ -78,8 +86,9 @@ static void arguments_clear(Arguments *arguments)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 
-static int run_command(const Command *command, int argc, char **argv, GError **error)
+static int run_command(const Entry *entry, int argc, char **argv, GError **error)
 {
+	const Command *command = entry->command;
 	g_autofree char *name = g_strconcat("ebfuzz ", command->name, NULL);
 	g_autofree char *example = g_strconcat("Example:\n  ", command->example, "\n", NULL);
 	g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
@@ -99,7 +108,7 @@ static int run_command(const Command *command, int argc, char **argv, GError **e
 		fail(error, "usage: %s %s, as in: %s", name, command->operands, command->example);
 		return STATUS_ERROR;
 	}
-	return command->run(&arguments, error);
+	return privileges_limit(entry->needs, error) ? command->run(&arguments, error) : STATUS_ERROR;
 }
 
 int main(int argc, char **argv)
@@ -119,15 +128,14 @@ int main(int argc, char **argv)
 		return STATUS_OK;
 	}
 
-	const Command *command = find_command(argv[1]);
-	if (!command) {
+	const Entry *entry = find_command(argv[1]);
+	if (!entry) {
 		note("there is no command '%s'; 'ebfuzz --help' lists them", argv[1]);
 		return STATUS_ERROR;
 	}
 
 	g_autoptr(GError) error = NULL;
-	user_file_rights_drop();
-	int status = run_command(command, argc - 1, argv + 1, &error);
+	int status = run_command(entry, argc - 1, argv + 1, &error);
 	if (fflush(stdout) != 0 && !error) {
 		fail_errno(&error, "cannot write to standard output");
 		status = STATUS_ERROR;

@@ -1,6 +1,7 @@
 #include "control.h"
 
 #include "channel.h"
+#include "descriptors.h"
 #include "loader/perf.h"
 
 #include <poll.h>
@@ -30,18 +31,9 @@ void control_wake(int control)
 
 static void send_page_faults(int control, pid_t worker)
 {
-	_Alignas(struct cmsghdr) char rights[CMSG_SPACE(sizeof(int))] = { 0 };
-	struct iovec data = { &(char){ MESSAGE_PAGE_FAULTS }, 1 };
-	struct msghdr answer = { .msg_iov = &data, .msg_iovlen = 1 };
 	int event = worker > 0 ? perf_open_page_faults(worker) : -1;
 
-	if (event >= 0) {
-		answer.msg_control = rights;
-		answer.msg_controllen = sizeof(rights);
-		*CMSG_FIRSTHDR(&answer) = (struct cmsghdr){ CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS };
-		memcpy(rights + CMSG_LEN(0), &event, sizeof(event));
-	}
-	sendmsg(control, &answer, MSG_DONTWAIT | MSG_NOSIGNAL);
+	descriptor_send(control, MESSAGE_PAGE_FAULTS, event);
 	if (event >= 0)
 		close(event);
 }

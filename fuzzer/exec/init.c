@@ -1,6 +1,7 @@
 #include "init.h"
 
 #include "channel.h"
+#include "descriptors.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -71,16 +72,6 @@ static void reset_signals(void)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-/* glibc's wrappers would wait for the threads of the process that this one was cloned from. */
-static bool become(User user)
-{
-	if (geteuid() != user.uid &&
-	    (syscall(SYS_setgroups, 0, NULL) != 0 || syscall(SYS_setresgid, user.gid, user.gid, user.gid) != 0 ||
-	     syscall(SYS_setresuid, user.uid, user.uid, user.uid) != 0))
-		return false;
-	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
-}
-
 static G_GNUC_NORETURN void start_program(const InitPlan *plan)
 {
 	const Launch *launch = plan->launch;
@@ -90,12 +81,11 @@ static G_GNUC_NORETURN void start_program(const InitPlan *plan)
 		if (dup2(plan->redirections[i].from, plan->redirections[i].to) < 0)
 			give_up(plan, "pass descriptors to", launch->argv[0]);
 	set_limits(launch);
-	reset_signals();
 	umask(022);
 	/* Fixed addresses make runs repeatable, and huge pages would hide writes from rewinding. */
 	personality(ADDR_NO_RANDOMIZE);
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-	if (!become(launch->user))
+	if (!user_become(launch->user) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
 		give_up(plan, "change user for", launch->argv[0]);
 	if (chdir(launch->config->program.cwd) != 0)
 		give_up(plan, "enter", launch->config->program.cwd);
@@ -111,6 +101,14 @@ static void raise_loopback(void)
 	ioctl(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), SIOCSIFFLAGS, &request);
 }
 
+static void send_processes(const InitPlan *plan)
+{
+	int processes = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (processes < 0 || !descriptor_send(plan->socket, 0, processes))
+		give_up(plan, "open", "/proc");
+}
+
 void init_main(const InitPlan *plan)
 {
 	const char *failed;
@@ -119,17 +117,24 @@ void init_main(const InitPlan *plan)
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	setsid();
+	/* The kernel shields pid 1 only from signals that it has no handler for, and ebfuzz's would stop the campaign.
+	 */
+	reset_signals();
 	if ((failed = mounts_apply(plan->mounts, plan->folder)))
 		give_up(plan, "mount", failed);
 	raise_loopback();
 	if (read(plan->socket, &go, 1) != 1)
 		_exit(EXIT_FAILURE);
+	send_processes(plan);
+	/* This process has ebfuzz's shared memory, and may have the program's user. */
+	prctl(PR_SET_DUMPABLE, 0);
 
 	pid_t program = (pid_t)syscall(SYS_fork);
 	if (program < 0)
 		give_up(plan, "fork", plan->launch->argv[0]);
 	if (program == 0)
 		start_program(plan);
+	user_become((User){ geteuid(), getegid() });
 	close_range(0, ~0U, 0);
 	while (wait(&status) != program)
 		continue;

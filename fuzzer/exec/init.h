@@ -12,7 +12,7 @@ typedef struct {
 	const Mounts *mounts;
 	char **environment;
 	int folder; /* the sandbox's own, as a detached mount */
-	int socket; /* init waits for a byte on this, and sends an InitFailure or closes it */
+	int socket; /* init waits for a byte on this, sends its /proc, and sends an InitFailure or closes it */
 	Redirection redirections[8];
 	unsigned redirection_count;
 } InitPlan;

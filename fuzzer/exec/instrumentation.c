@@ -1,7 +1,6 @@
 #include "instrumentation.h"
 
 #include "patch.h"
-#include "user.h"
 
 #include <sys/stat.h>
 
@@ -92,10 +91,8 @@ bool instrumentation_apply(const Instrumentation *instrumentation, const char *f
 	for (unsigned i = 0; i < tracking->events->len; i++)
 		tables->events[i] = g_array_index(tracking->events, struct tracker_event, i);
 
-	user_file_rights_raise();
 	bool applied = write_copies(instrumentation, folder, loader ? NULL : channel, error);
 	for (uint32_t i = 0; applied && i < instrumentation->graph->module_count; i++)
 		applied = attach_module(instrumentation, i, folder, loader, error);
-	user_file_rights_drop();
 	return applied;
 }

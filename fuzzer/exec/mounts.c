@@ -255,10 +255,14 @@ static const char *mount_layers(const Mounts *mounts)
 		if (mount("ebfuzz", overlay->path, "overlay", MS_NOSUID | MS_NODEV | MS_NOATIME, overlay->options) != 0)
 			return overlay->path;
 	}
-	for (unsigned i = 0; i < mounts->copies->len; i++)
-		if (mount(mounts->copies->pdata[i], mounts->launch->program->modules->pdata[i], NULL, MS_BIND, NULL) !=
-		    0)
-			return mounts->launch->program->modules->pdata[i];
+	for (unsigned i = 0; i < mounts->copies->len; i++) {
+		const char *module = mounts->launch->program->modules->pdata[i];
+		struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };
+
+		if (mount(mounts->copies->pdata[i], module, NULL, MS_BIND, NULL) != 0 ||
+		    mount_setattr(AT_FDCWD, module, 0, &read_only, sizeof(read_only)) != 0)
+			return module;
+	}
 	return NULL;
 }
 

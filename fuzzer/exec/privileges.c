@@ -3,94 +3,91 @@
 #include "channel.h"
 #include "loader/loader.h"
 #include "loader/perf.h"
+#include "namespaces.h"
 #include "user.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sched.h>
-#include <sys/mount.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-static bool may_mount(void)
-{
-	int context = fsopen("tmpfs", FSOPEN_CLOEXEC);
-
-	return context >= 0 && close(context) == 0;
-}
-
-static bool write_setting(pid_t pid, const char *name, const char *text)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-	int file = open(path, O_WRONLY | O_CLOEXEC);
-	bool written = file >= 0 && write(file, text, strlen(text)) > 0;
-
-	if (file >= 0)
-		close(file);
-	return written;
-}
-
-static bool enter_as_user(void)
-{
-	g_autofree char *user = g_strdup_printf("%u %u 1", geteuid(), geteuid());
-	g_autofree char *group = g_strdup_printf("%u %u 1", getegid(), getegid());
-
-	return unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && write_setting(getpid(), "setgroups", "deny") &&
-	       write_setting(getpid(), "uid_map", user) && write_setting(getpid(), "gid_map", group);
-}
-
-/* Root in a container keeps the other users, so that the program can run as one. Only a process outside may map them.
+/*
+ * Namespaces and mounts, which every replay needs anew, and their loopback. An overlay copies files up with the rights
+ * of whoever mounted it. CAP_SYS_ADMIN also stands for CAP_BPF.
  */
-static bool enter_as_root(void)
+#define FOR_SANDBOXES                                                                                    \
+	(CAPABILITY(SYS_ADMIN) | CAPABILITY(NET_ADMIN) | CAPABILITY(DAC_OVERRIDE) | CAPABILITY(FOWNER) | \
+	 CAPABILITY(CHOWN) | CAPABILITY(PERFMON))
+
+/* To start a program as a user other than ebfuzz's, and to end it. */
+#define FOR_ANOTHER_USER (CAPABILITY(SETUID) | CAPABILITY(SETGID) | CAPABILITY(KILL))
+
+/* To find a service's sockets and files, and to end its workers. */
+#define FOR_SERVICES (CAPABILITY(SYS_PTRACE) | CAPABILITY(KILL))
+
+/* For /proc/PID/root and map_files. The last is for a container that has it and not CAP_CHECKPOINT_RESTORE. */
+#define FOR_READING_A_PROCESS \
+	(CAPABILITY(SYS_PTRACE) | CAPABILITY(DAC_READ_SEARCH) | CAPABILITY(CHECKPOINT_RESTORE) | CAPABILITY(SYS_ADMIN))
+
+/* The process's, as its capabilities are. */
+static struct {
+	Needs needs;
+	int namespace_failure; /* an errno */
+} process;
+
+bool privileges_limit(Needs needs, GError **error)
 {
-	const char *all_ids = "0 0 65536";
-	pid_t parent = getpid(), child;
-	int entered[2], status;
-	char byte;
+	static const Capabilities kept[] = {
+		[NEEDS_NOTHING] = 0,
+		[NEEDS_TO_READ_A_PROCESS] = FOR_READING_A_PROCESS,
+		/* Root maps its ids into a user namespace with CAP_SETFCAP. */
+		[NEEDS_TO_TRY_THE_KERNEL] = FOR_SANDBOXES | FOR_ANOTHER_USER | CAPABILITY(SETFCAP),
+		[NEEDS_SANDBOXES] = FOR_SANDBOXES | FOR_ANOTHER_USER | FOR_SERVICES,
+	};
 
-	if (pipe2(entered, O_CLOEXEC) != 0 || (child = fork()) < 0)
-		return false;
-	if (child == 0) {
-		close(entered[1]);
-		_exit(read(entered[0], &byte, 1) != 0 || !write_setting(parent, "uid_map", all_ids) ||
-		      !write_setting(parent, "gid_map", all_ids));
-	}
-
-	int cause = unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 ? 0 : errno;
-	close(entered[0]);
-	close(entered[1]);
-	if (waitpid(child, &status, 0) != child || status != 0)
-		errno = cause ?: EPERM;
-	return !cause && status == 0;
+	process.needs = needs;
+	/* While still root: whoever owns a user namespace has every right over the users in it. */
+	if (needs == NEEDS_SANDBOXES)
+		process.namespace_failure = namespaces_obtain();
+	return user_assume(kept[needs], error);
 }
 
-static bool enter_user_namespace(GError **error)
+void privileges_program_found(void)
 {
-	user_file_rights_raise();
+	if (process.needs == NEEDS_TO_READ_A_PROCESS)
+		user_keep_only(0);
+}
 
-	bool entered = (geteuid() == 0 ? enter_as_root() : enter_as_user()) && may_mount();
-	int cause = errno;
-	user_file_rights_drop();
-	return entered ||
-	       fail(error,
-		    "no permission for BPF, nor for the user namespace that the sandbox needs without it (%s); %s",
-		    g_strerror(cause), geteuid() ? "run ebfuzz with sudo" : "start the container with --privileged");
+const char *privileges_remedy(void)
+{
+	return user_was_root() ? "in a container, start it with --privileged" : "run ebfuzz with sudo";
+}
+
+static bool keep_what_is_needed(const Config *config, GError **error)
+{
+	User user;
+
+	if (!user_for_program(config->program.user, &user, error))
+		return false;
+	user_keep_only(FOR_SANDBOXES | (user.uid != geteuid() ? FOR_ANOTHER_USER : 0) |
+		       (config->program.uses_probes ? FOR_SERVICES : 0));
+	return true;
 }
 
 bool privileges_settle(Config *config, GError **error)
 {
-	bool is_privileged = may_mount(), has_bpf = is_privileged && loader_is_allowed();
-	bool is_automatic = config->campaign.tracker == TRACKER_AUTO;
+	bool has_bpf = loader_is_allowed(), is_automatic = config->campaign.tracker == TRACKER_AUTO;
 
 	if (sysconf(_SC_OPEN_MAX) < FD_LIMIT)
 		return fail(error,
 			    "ebfuzz needs %d descriptors and may open %ld; raise the hard limit, as with ulimit -Hn",
 			    FD_LIMIT, sysconf(_SC_OPEN_MAX));
 	if (!has_bpf && (config->campaign.tracker == TRACKER_EBPF || config->program.uses_probes))
-		return fail(error, "no permission for BPF, or the kernel lacks BTF; %s%s",
-			    geteuid() ? "run ebfuzz with sudo" : "in a container, start it with --privileged",
+		return fail(error, "no permission for BPF, or the kernel lacks BTF; %s%s", privileges_remedy(),
 			    config->program.uses_probes ? "" : ", or set [campaign] tracker = auto");
-	if (!is_privileged && !enter_user_namespace(error))
+	if (process.namespace_failure)
+		return fail(
+			error,
+			"no permission for BPF, nor for the user namespace that the sandbox needs without it (%s); %s",
+			g_strerror(process.namespace_failure), privileges_remedy());
+	if (!keep_what_is_needed(config, error))
 		return false;
 	if (is_automatic)
 		config->campaign.tracker = has_bpf ? TRACKER_EBPF : TRACKER_PROCESS;

@@ -45,6 +45,8 @@ void sandbox_kill(const Sandbox *sandbox, pid_t pid)
 
 	if (process < 0)
 		return;
+
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
 	syscall(SYS_pidfd_send_signal, process, SIGKILL, NULL, 0);
 	close(process);
 }

@@ -1,7 +1,10 @@
 #include "sandbox.h"
 
 #include "channel.h"
+#include "descriptors.h"
 #include "init.h"
+#include "namespaces.h"
+#include "privileges.h"
 #include "runtime_image.h"
 
 #include <errno.h>
@@ -23,6 +26,9 @@
 /* Files in the sandbox's tmpfs, whose size does not count them. */
 #define INODE_LIMIT "65536"
 
+#define INPUT_NAME (strrchr(CHANNEL_INPUT_PATH, '/') + 1)
+#define OUTPUT_NAME "output"
+
 struct Sandbox {
 	const Launch *launch;
 	int folder, input, input_reader, output, null;
@@ -36,8 +42,7 @@ struct Sandbox {
 static bool fail_without_root(GError **error, const char *what)
 {
 	if (errno == EPERM)
-		return fail(error, "no permission to %s for the sandbox; %s", what,
-			    geteuid() ? "run ebfuzz with sudo" : "in a container, start it with --privileged");
+		return fail(error, "no permission to %s for the sandbox; %s", what, privileges_remedy());
 	return fail_errno(error, "cannot %s for the sandbox", what);
 }
 
@@ -65,16 +70,14 @@ static int create_file(const Sandbox *sandbox, const char *name, mode_t mode)
 
 static bool create_files(Sandbox *sandbox)
 {
-	const char *input_name = strrchr(CHANNEL_INPUT_PATH, '/') + 1;
 	Input runtime = runtime_image();
 	int runtime_file = create_file(sandbox, RUNTIME_NAME, 0755);
 	bool written = write(runtime_file, runtime.bytes, runtime.length) == (ssize_t)runtime.length;
 
 	close(runtime_file);
-	/* The folder is sticky and the input is root's, so the program can change the file and not remove it. */
-	sandbox->input = create_file(sandbox, input_name, 0666);
-	sandbox->input_reader = openat(sandbox->folder, input_name, O_RDONLY | O_CLOEXEC);
-	sandbox->output = create_file(sandbox, "output", 0666);
+	sandbox->input = create_file(sandbox, INPUT_NAME, 0666);
+	sandbox->input_reader = openat(sandbox->folder, INPUT_NAME, O_RDONLY | O_CLOEXEC);
+	sandbox->output = create_file(sandbox, OUTPUT_NAME, 0666);
 	sandbox->null = open("/dev/null", O_RDWR | O_CLOEXEC);
 	return written && sandbox->input >= 0 && sandbox->input_reader >= 0 && sandbox->output >= 0 &&
 	       sandbox->null >= 0 && mkdirat(sandbox->folder, PRIVATE_FOLDER, 0700) == 0;
@@ -176,6 +179,19 @@ static void plan_descriptors(InitPlan *plan, const Sandbox *sandbox, const Runti
 	redirect(plan, sandbox->input, FD_INPUT);
 }
 
+/*
+ * The program may have ebfuzz's user. The folder is sticky, so with these as root's it can change the input and not
+ * remove it. A user namespace may have no root, and there they stay as they are.
+ */
+static void give_to_root(const Sandbox *sandbox)
+{
+	const char *const names[] = { ".", INPUT_NAME, OUTPUT_NAME, RUNTIME_NAME, PRIVATE_FOLDER };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		if (fchownat(sandbox->folder, names[i], 0, 0, 0) != 0)
+			return;
+}
+
 bool sandbox_prepare(Sandbox *sandbox, const RuntimeDescriptors *runtime, GError **error)
 {
 	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
@@ -195,10 +211,11 @@ bool sandbox_prepare(Sandbox *sandbox, const RuntimeDescriptors *runtime, GError
 
 	InitPlan plan = { sandbox->launch, sandbox->mounts, environment, sandbox->folder, sockets[1], { { 0 } }, 0 };
 	struct clone_args request = {
-		.flags = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC | CLONE_PIDFD,
+		.flags = SANDBOX_NAMESPACES | CLONE_PIDFD,
 		.pidfd = (uintptr_t)&sandbox->pidfd,
 		.exit_signal = SIGCHLD,
 	};
+	give_to_root(sandbox);
 	plan_descriptors(&plan, sandbox, runtime);
 	sandbox->pid = (pid_t)syscall(SYS_clone3, &request, sizeof(request));
 	if (sandbox->pid == 0) {
@@ -223,21 +240,22 @@ int sandbox_pidfd(const Sandbox *sandbox)
 
 bool sandbox_release(Sandbox *sandbox, GError **error)
 {
-	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
-	g_autofree char *processes = g_strdup_printf("/proc/%d/root/proc", sandbox->pid);
 	InitFailure failure;
 	ssize_t received;
 
 	send(sandbox->socket, "", 1, MSG_NOSIGNAL);
-	/* If init failed before it read that byte, a reset comes ahead of its message. */
-	while ((received = recv(sandbox->socket, &failure, sizeof(failure), 0)) < 0 &&
-	       (errno == EINTR || errno == ECONNRESET))
-		continue;
+	do {
+		int processes;
+
+		received = descriptor_receive(sandbox->socket, &failure, sizeof(failure), &processes);
+		if (processes >= 0)
+			sandbox->processes = fdopendir(processes);
+		/* If init failed before it read that byte, a reset comes ahead of its message. */
+	} while (received == 1 || (received < 0 && (errno == EINTR || errno == ECONNRESET)));
 	if (received == sizeof(failure))
 		return fail(error, "cannot %s %s in the sandbox: %s%s", failure.action, failure.object,
 			    g_strerror(failure.cause),
 			    failure.cause == EACCES ? "; let the program's user use it, or set [program] user" : "");
-	sandbox->processes = opendir(processes);
 	return true;
 }
 

@@ -16,7 +16,7 @@ Sandbox *sandbox_new(const Launch *launch, GError **error);
 void sandbox_free(Sandbox *sandbox);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
 
-/* Where patched copies of the modules go, before the sandbox is made ready. Needs root's file rights. */
+/* Where patched copies of the modules go, before the sandbox is made ready. */
 const char *sandbox_copies_folder(const Sandbox *sandbox);
 
 bool sandbox_write_input(Sandbox *sandbox, Input input, GError **error);

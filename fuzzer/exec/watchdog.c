@@ -23,7 +23,6 @@
 
 void watchdog_start(Watchdog *watchdog, const Sandbox *sandbox, uint64_t memory_limit)
 {
-	user_file_rights_raise();
 	*watchdog = (Watchdog){
 		.sandbox = sandbox,
 		.memory_limit = memory_limit,
@@ -31,7 +30,6 @@ void watchdog_start(Watchdog *watchdog, const Sandbox *sandbox, uint64_t memory_
 		.instructions = perf_open_instructions(sandbox_pid(sandbox)),
 		.run = UINT32_MAX,
 	};
-	user_file_rights_drop();
 }
 
 void watchdog_stop(Watchdog *watchdog)

@@ -2,6 +2,7 @@
 # What the program cannot do, and what becomes of a campaign when it behaves badly.
 load common
 load campaign
+load sudo
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
@@ -133,12 +134,22 @@ survives() {
 
 @test "under sudo, the program and the output are the invoking user's" {
 	confined
-	home=$(mktemp -d)
-	cp program config.ini "$home"
-	cd "$home"
-	chown -R 4321:4321 .
-	SUDO_UID=4321 SUDO_GID=4321 XDG_CACHE_HOME=$home/cache ebfuzz run config.ini --set 'program.command=./program be 4321'
+	as_sudoer
+	ebfuzz run config.ini --set 'program.command=./program be 4321'
 	[ -z "$(find . ! -uid 4321)" ]
+}
+
+@test "under sudo, the program has no capability and cannot get at init or at ebfuzz's files" {
+	confined
+	as_sudoer
+	for set in CapPrm CapInh CapAmb; do
+		cannot have $set
+	done
+	can have CapBnd
+	cannot read /proc/1/mem
+	cannot remove /run/input
+	cannot write /run/private/new
+	writes_are_thrown_away
 }
 
 @test "its writes outside its folder do not last either" {
@@ -184,6 +195,13 @@ survives() {
 
 @test "a program that signals its parent" {
 	survives kills_its_parent stops_its_parent
+}
+
+@test "a program that signals init, whose user it has under sudo" {
+	unruly signals_init
+	as_sudoer
+	ebfuzz run config.ini
+	expect out/result.json '.targets[0].verdict' reproduced
 }
 
 @test "a program that crashes at random" {

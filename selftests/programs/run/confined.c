@@ -25,12 +25,27 @@ static int holds_descriptor(const char *kind)
 	return 0;
 }
 
+/* Whether a line of this process's status, such as CapPrm, has a bit set. */
+static int has_capability(const char *set)
+{
+	FILE *status = fopen("/proc/self/status", "r");
+
+	for (char line[256]; fgets(line, sizeof(line), status);)
+		if (strncmp(line, set, strlen(set)) == 0)
+			return strtoull(line + strlen(set) + 1, NULL, 16) != 0;
+	return 1;
+}
+
 static int can(const char *action, const char *object)
 {
 	if (strcmp(action, "be") == 0)
 		return getuid() == (uid_t)atoi(object) || geteuid() == (uid_t)atoi(object);
 	if (strcmp(action, "connect") == 0)
 		return connects(atoi(object));
+	if (strcmp(action, "have") == 0)
+		return has_capability(object);
+	if (strcmp(action, "read") == 0)
+		return open(object, O_RDONLY) >= 0;
 	if (strcmp(action, "write") == 0)
 		return write(creat(object, 0666), "changed", 7) == 7;
 	if (strcmp(action, "remove") == 0)

@@ -118,6 +118,13 @@ static void stops_its_parent(void)
 	kill(getppid(), SIGSTOP);
 }
 
+/* The signals that ask ebfuzz to stop, to a process that began as its copy. */
+static void signals_init(void)
+{
+	kill(1, SIGINT);
+	kill(1, SIGTERM);
+}
+
 static void crashes_at_random(void)
 {
 	unsigned char coin;
@@ -146,6 +153,7 @@ static const struct {
 	WAY(scribbles_on_shared_memory),
 	WAY(kills_its_parent),
 	WAY(stops_its_parent),
+	WAY(signals_init),
 	WAY(crashes_at_random),
 };
 

@@ -3,24 +3,15 @@
 #include "user.h"
 
 #include <glib/gstdio.h>
-#include <pwd.h>
 
 #define OUTPUT_SUFFIX ".findings"
 /* Marks a job that would use up its time limit again in every scan. Other failures are quick, and are tried again. */
 #define TOO_SLOW_SUFFIX ".too-slow"
 
-/* sudo sets HOME and PATH to root's. */
-static const char *invoking_home(void)
-{
-	const struct passwd *sudoer = user_invoking().uid != geteuid() ? getpwuid(user_invoking().uid) : NULL;
-
-	return sudoer ? g_intern_string(sudoer->pw_dir) : g_get_home_dir();
-}
-
 char *find_program(const char *const *names)
 {
 	for (; *names; names++) {
-		g_autofree char *own = g_build_filename(invoking_home(), ".local", "bin", *names, NULL);
+		g_autofree char *own = g_build_filename(g_get_home_dir(), ".local", "bin", *names, NULL);
 		char *found = g_find_program_in_path(*names) ?: g_find_program_in_path(own);
 
 		if (found)
@@ -43,7 +34,7 @@ Job *job_new(Tool *tool, const Sources *sources, const Unit *unit, const char *f
 	job->base = unit ? unit->directory : "/";
 	job->commands = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	job->inputs = g_checksum_new(G_CHECKSUM_SHA256);
-	job->environment = g_environ_setenv(g_get_environ(), "HOME", invoking_home(), TRUE);
+	job->environment = g_environ_setenv(g_get_environ(), "HOME", g_get_home_dir(), TRUE);
 	job->environment = g_environ_setenv(job->environment, "TMPDIR", folder, TRUE);
 	/* The readers know the tools' messages in English only. */
 	job->environment = g_environ_setenv(job->environment, "LC_ALL", "C.UTF-8", TRUE);
