@@ -1,5 +1,6 @@
 #include "job.h"
 
+#include "exec/clock.h"
 #include "share.h"
 
 #include <errno.h>
@@ -13,6 +14,13 @@
 
 /* Bytes. An error may quote a dozen lines of the program's output. */
 #define FAILURE_SIZE 4096
+
+/* Seconds, and timeouts on top, for a job to finish its turn, verify what it found and save. */
+#define DISMISSAL_TIME 120.0
+#define DISMISSAL_TIMEOUTS 100
+
+/* Microseconds between looks at whether it has. */
+#define DISMISSAL_INTERVAL 2000
 
 typedef struct {
 	pid_t pid; /* 0 for the leader, and once it has been waited for */
@@ -132,17 +140,32 @@ JobCounts job_exchange_counts(const Job *job, JobCounts own)
 	return others;
 }
 
+/* Returns its wait status. */
+static int await_end(pid_t pid, double deadline)
+{
+	int status = 0;
+
+	kill(pid, SIGCONT); /* One that is stopped cannot save. */
+	while (waitpid(pid, &status, WNOHANG) == 0) {
+		if (clock_now() > deadline) {
+			kill(pid, SIGKILL);
+			return W_EXITCODE(0, SIGKILL);
+		}
+		g_usleep(DISMISSAL_INTERVAL);
+	}
+	return status;
+}
+
 bool job_dismiss_others(const Job *job, GError **error)
 {
+	double deadline = clock_now() + DISMISSAL_TIME + DISMISSAL_TIMEOUTS * job->config->program.timeout;
 	bool succeeded = true;
 
 	job->crew->stop = true;
 	for (unsigned i = 0; i < job->crew->size; i++) {
 		Member *member = &job->crew->members[i];
-		int status = 0;
+		int status = member->pid ? await_end(member->pid, deadline) : 0;
 
-		while (member->pid && waitpid(member->pid, &status, 0) < 0 && errno == EINTR)
-			continue;
 		member->pid = 0;
 		/* What it had found is in its folder, and the others have gone on without it. */
 		if (WIFSIGNALED(status))

@@ -36,12 +36,18 @@ bool loader_fail_to_load(GError **error)
 		g_strerror(errno));
 }
 
-bool loader_is_allowed(void)
+const char *loader_obstacle(void)
 {
 	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
 	int program = uprobes_load_empty(0);
 
-	return program >= 0 && close(program) == 0 && access("/sys/kernel/btf/vmlinux", R_OK) == 0;
+	if (program < 0 && (errno == EPERM || errno == EACCES))
+		return LOADER_NOT_ALLOWED;
+	if (program < 0 || close(program) != 0)
+		return "the kernel lacks BPF for tracing";
+	if (access(BTF_FILE, R_OK) != 0)
+		return "the kernel lacks BTF";
+	return access(UPROBE_FOLDER, R_OK) == 0 ? NULL : "the kernel lacks uprobes";
 }
 
 Loader *loader_new(GError **error)

@@ -8,8 +8,12 @@
 
 typedef struct Loader Loader;
 
-/* Whether this process may load tracing programs, on a kernel that describes its types. */
-bool loader_is_allowed(void);
+#define BTF_FILE "/sys/kernel/btf/vmlinux"
+#define UPROBE_FOLDER "/sys/bus/event_source/devices/uprobe"
+#define LOADER_NOT_ALLOWED "BPF is not allowed"
+
+/* Why this process cannot load the tracker, as a clause; NULL if nothing is known to stand in the way. */
+const char *loader_obstacle(void);
 
 Loader *loader_new(GError **error);
 void loader_free(Loader *loader);

@@ -11,8 +11,6 @@
 #include <unistd.h>
 
 #define OLDEST_KERNEL "5.17"
-#define BTF_FILE "/sys/kernel/btf/vmlinux"
-#define UPROBE_FOLDER "/sys/bus/event_source/devices/uprobe"
 
 static bool say(GString *detail, bool passed, const char *text)
 {

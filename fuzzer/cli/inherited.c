@@ -15,6 +15,8 @@ void inherited_state_reset(void)
 			break;
 	/* With SIGCHLD ignored, no child can be waited for. */
 	signal(SIGCHLD, SIG_DFL);
+	/* A write past ulimit -f should fail with a message. */
+	signal(SIGXFSZ, SIG_IGN);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	/* Before Linux 6.6 each uprobe takes a descriptor. */

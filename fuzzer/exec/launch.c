@@ -2,6 +2,10 @@
 
 #include "channel.h"
 #include "fuzzer/service/subject.h"
+#include "static/graph/binary.h"
+
+/* The byte in a harness's DRIVER_SECTION: its main() calls the runtime's ebfuzz_harness_v1. */
+#define HANDSHAKE_VERSION 1
 
 static const struct {
 	const char *variable;
@@ -67,6 +71,21 @@ static char **command_of(const Aim *aim)
 	return g_strdupv(*config->service.start ? config->service.start : config->program.command);
 }
 
+static bool check_handshake(const char *path, GError **error)
+{
+	g_autoptr(Binary) binary = binary_open(path, error);
+
+	if (!binary)
+		return false;
+
+	ByteRange driver = binary_section(binary, DRIVER_SECTION);
+	return !driver.size || driver.data[0] == HANDSHAKE_VERSION ||
+	       fail(error,
+		    "%s calls version %u of ebfuzz's runtime, and this ebfuzz has version %u; link it again with the "
+		    "ebfuzz-cc of this release",
+		    path, driver.data[0], HANDSHAKE_VERSION);
+}
+
 Launch *launch_new(const Aim *aim, GError **error)
 {
 	g_autoptr(Launch) launch = g_new0(Launch, 1);
@@ -86,6 +105,8 @@ Launch *launch_new(const Aim *aim, GError **error)
 		*word = with_input(plain, CHANNEL_INPUT_PATH);
 	}
 	launch->is_harness = flags & GRAPH_HARNESS;
+	if (launch->is_harness && !check_handshake(aim->program->executable, error))
+		return NULL;
 	launch->has_shadow = flags & (GRAPH_ASAN | GRAPH_LSAN | GRAPH_MSAN | GRAPH_TSAN);
 	launch->has_sanitizer = launch->has_shadow || flags & GRAPH_UBSAN;
 	for (unsigned i = 0; i < aim->targets->len; i++)

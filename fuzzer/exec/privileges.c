@@ -71,29 +71,36 @@ static bool keep_what_is_needed(const Config *config, GError **error)
 	return true;
 }
 
+static bool settle_tracker(Config *config, GError **error)
+{
+	const char *obstacle = loader_obstacle();
+	bool lacks_rights = g_strcmp0(obstacle, LOADER_NOT_ALLOWED) == 0;
+
+	if (obstacle && (config->campaign.tracker == TRACKER_EBPF || config->program.uses_probes))
+		return fail(error, "%s; %s%s", lacks_rights ? "no permission for BPF" : obstacle,
+			    lacks_rights ? privileges_remedy() : "mount /sys or see 'ebfuzz doctor'",
+			    config->program.uses_probes ? "" : ", or set [campaign] tracker = auto");
+	if (config->campaign.tracker != TRACKER_AUTO)
+		return true;
+	config->campaign.tracker = obstacle ? TRACKER_PROCESS : TRACKER_EBPF;
+	if (obstacle && !process.namespace_failure)
+		note("%s, so the tracker runs inside the program%s", obstacle,
+		     perf_has_page_faults() ? ""
+		     : user_was_root()	    ? ", and commands are forked for each run, not rewound"
+					    : ", and commands are forked for each run, not rewound; sudo is faster");
+	return true;
+}
+
 bool privileges_settle(Config *config, GError **error)
 {
-	bool has_bpf = loader_is_allowed(), is_automatic = config->campaign.tracker == TRACKER_AUTO;
-
 	if (sysconf(_SC_OPEN_MAX) < FD_LIMIT)
 		return fail(error,
 			    "ebfuzz needs %d descriptors and may open %ld; raise the hard limit, as with ulimit -Hn",
 			    FD_LIMIT, sysconf(_SC_OPEN_MAX));
-	if (!has_bpf && (config->campaign.tracker == TRACKER_EBPF || config->program.uses_probes))
-		return fail(error, "no permission for BPF, or the kernel lacks BTF; %s%s", privileges_remedy(),
-			    config->program.uses_probes ? "" : ", or set [campaign] tracker = auto");
-	if (process.namespace_failure)
-		return fail(
-			error,
-			"no permission for BPF, nor for the user namespace that the sandbox needs without it (%s); %s",
-			g_strerror(process.namespace_failure), privileges_remedy());
-	if (!keep_what_is_needed(config, error))
+	if (!settle_tracker(config, error))
 		return false;
-	if (is_automatic)
-		config->campaign.tracker = has_bpf ? TRACKER_EBPF : TRACKER_PROCESS;
-	if (is_automatic && !has_bpf)
-		note("BPF is not allowed, so the tracker runs inside the program%s",
-		     perf_has_page_faults() ? ""
-					    : ", and commands are forked for each run, not rewound; sudo is faster");
-	return true;
+	if (process.namespace_failure)
+		return fail(error, "no permission for the sandbox's namespaces, not even in a user namespace (%s); %s",
+			    g_strerror(process.namespace_failure), privileges_remedy());
+	return keep_what_is_needed(config, error);
 }

@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/sched.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/inotify.h>
 #include <sys/mount.h>
@@ -25,6 +26,9 @@
 
 /* Files in the sandbox's tmpfs, whose size does not count them. */
 #define INODE_LIMIT "65536"
+
+/* Seconds for init to start the program, and to die. Only a file system that hangs takes so long. */
+#define INIT_PATIENCE 60
 
 #define INPUT_NAME (strrchr(CHANNEL_INPUT_PATH, '/') + 1)
 #define OUTPUT_NAME "output"
@@ -117,6 +121,19 @@ Sandbox *sandbox_new(const Launch *launch, GError **error)
 	return g_steal_pointer(&sandbox);
 }
 
+/* Init's wait status, or 0 if it does not end. */
+static int reap(Sandbox *sandbox)
+{
+	int status = 0;
+
+	if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){ sandbox->pidfd, POLLIN, 0 }, 1, INIT_PATIENCE * 1000)) > 0)
+		TEMP_FAILURE_RETRY(waitpid(sandbox->pid, &status, 0));
+	else
+		note("process %d is stuck in the kernel, and is left behind", sandbox->pid);
+	sandbox->pid = 0;
+	return status;
+}
+
 void sandbox_free(Sandbox *sandbox)
 {
 	const int descriptors[] = { sandbox->folder, sandbox->input, sandbox->input_reader, sandbox->output,
@@ -125,7 +142,7 @@ void sandbox_free(Sandbox *sandbox)
 	/* The kernel ends a pid namespace with its init. */
 	if (sandbox->pid > 0) {
 		kill(sandbox->pid, SIGKILL);
-		TEMP_FAILURE_RETRY(waitpid(sandbox->pid, NULL, 0));
+		reap(sandbox);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(descriptors); i++)
 		if (descriptors[i] >= 0)
@@ -240,9 +257,11 @@ int sandbox_pidfd(const Sandbox *sandbox)
 
 bool sandbox_release(Sandbox *sandbox, GError **error)
 {
+	const struct timeval patience = { .tv_sec = INIT_PATIENCE };
 	InitFailure failure;
 	ssize_t received;
 
+	setsockopt(sandbox->socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
 	send(sandbox->socket, "", 1, MSG_NOSIGNAL);
 	do {
 		int processes;
@@ -252,6 +271,9 @@ bool sandbox_release(Sandbox *sandbox, GError **error)
 			sandbox->processes = fdopendir(processes);
 		/* If init failed before it read that byte, a reset comes ahead of its message. */
 	} while (received == 1 || (received < 0 && (errno == EINTR || errno == ECONNRESET)));
+	if (received < 0 && errno == EAGAIN)
+		return fail(error, "%s did not start in %d s; check that the file systems of it and its folder answer",
+			    sandbox->launch->argv[0], INIT_PATIENCE);
 	if (received == sizeof(failure))
 		return fail(error, "cannot %s %s in the sandbox: %s%s", failure.action, failure.object,
 			    g_strerror(failure.cause),
@@ -261,11 +283,7 @@ bool sandbox_release(Sandbox *sandbox, GError **error)
 
 char *sandbox_describe_end(Sandbox *sandbox)
 {
-	int status = 0;
-
-	TEMP_FAILURE_RETRY(waitpid(sandbox->pid, &status, 0));
-	sandbox->pid = 0;
-
+	int status = reap(sandbox);
 	const char *signal =
 		sigabbrev_np(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - INIT_SIGNALLED);
 	return signal ? g_strdup_printf("signal SIG%s", signal)

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Microseconds between tries for a lock. */
@@ -58,8 +59,15 @@ bool file_write_json(const char *folder, const char *name, const json_t *value, 
 bool file_append(const char *folder, const char *name, const char *text, GError **error)
 {
 	g_autofree char *path = g_build_filename(folder, name, NULL);
+	struct stat before;
 
-	return put(path, "ae", input_of_text(text)) || fail_to_write(path, error);
+	if (stat(path, &before) != 0)
+		before.st_size = 0;
+	if (put(path, "ae", input_of_text(text)))
+		return true;
+	fail_to_write(path, error);
+	G_GNUC_UNUSED int ignored = truncate(path, before.st_size);
+	return false;
 }
 
 bool file_exists(const char *folder, const char *name)

@@ -16,6 +16,7 @@ bool file_make_folder(const char *folder, const char *name, GError **error);
 bool file_write(const char *folder, const char *name, Input content, const char *scratch, GError **error);
 bool file_write_json(const char *folder, const char *name, const json_t *value, const char *scratch, GError **error);
 
+/* Adds all of the text or, on a full disk, none of it. */
 bool file_append(const char *folder, const char *name, const char *text, GError **error);
 bool file_exists(const char *folder, const char *name);
 void file_remove(const char *folder, const char *name);

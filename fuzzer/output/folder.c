@@ -3,6 +3,8 @@
 #include "fuzzer/engine/seeds.h"
 #include "outcome.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 struct Folder {
@@ -124,16 +126,52 @@ const GPtrArray *folder_earlier_inputs(const Folder *folder)
 	return folder->earlier_inputs;
 }
 
+/* A folder of the same name may by now be another campaign's. */
+static bool is_in_place(const Folder *folder, GError **error)
+{
+	struct stat locked, named;
+
+	if (fstat(folder->afl_lock, &locked) == 0 && stat(folder->job_path, &named) == 0 &&
+	    locked.st_dev == named.st_dev && locked.st_ino == named.st_ino)
+		return true;
+	return fail(error, "%s was removed or moved while ebfuzz was using it; start again", folder->job_path);
+}
+
+static bool write_file(const Folder *folder, const char *name, Input content, GError **error)
+{
+	return is_in_place(folder, error) && file_write(folder->path, name, content, folder->scratch, error);
+}
+
+/* A crash may have taken hours to find, so one that the folder cannot take goes to a temporary file. */
+static bool write_crash(const Folder *folder, const char *name, Input input, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	g_autofree char *spare = NULL;
+
+	if (write_file(folder, name, input, &failure))
+		return true;
+
+	int file = g_file_open_tmp("ebfuzz-crash-XXXXXX", &spare, NULL);
+	if (file < 0)
+		return fail(error, "%s", failure->message);
+
+	bool is_kept = write(file, input.bytes, input.length) == (ssize_t)input.length;
+	if (close(file) == 0 && is_kept)
+		return fail(error, "%s. The crashing input is in %s", failure->message, spare);
+	unlink(spare);
+	return fail(error, "%s", failure->message);
+}
+
 bool folder_job_write(Folder *folder, const char *name, Input content, GError **error)
 {
 	g_autofree char *path = g_build_filename(folder->job->name, name, NULL);
 
-	return file_write(folder->path, path, content, folder->scratch, error);
+	return write_file(folder, path, content, error);
 }
 
 bool folder_job_append(Folder *folder, const char *name, const char *text, GError **error)
 {
-	return file_append(folder->job_path, name, text, error);
+	return is_in_place(folder, error) && file_append(folder->job_path, name, text, error);
 }
 
 const char *folder_shelve(Folder *folder, Shelf shelf, Input input, const char *details, GError **error)
@@ -144,7 +182,7 @@ const char *folder_shelve(Folder *folder, Shelf shelf, Input input, const char *
 		return name;
 	name = g_strdup_printf("%s/%s/id:%06u,%s", folder->job->name, shelf_name(shelf), folder->next_ids[shelf],
 			       details);
-	if (!file_write(folder->path, name, input, folder->scratch, error)) {
+	if (!(shelf == SHELF_CRASHES ? write_crash : write_file)(folder, name, input, error)) {
 		g_free(name);
 		return NULL;
 	}
@@ -170,8 +208,7 @@ char *folder_write_reproducer(Folder *folder, const char *id, Input input, const
 	/* Two jobs may trigger a target at once, and the two files must be those of one of them. */
 	g_auto(Lock) lock = outcome_lock(folder->path);
 
-	if (!file_write(folder->path, name, input, folder->scratch, error) ||
-	    !file_write(folder->path, account_name, input_of_text(account), folder->scratch, error))
+	if (!write_file(folder, name, input, error) || !write_file(folder, account_name, input_of_text(account), error))
 		return NULL;
 	return g_steal_pointer(&name);
 }
@@ -194,7 +231,7 @@ static bool write_json(Folder *folder, const char *name, json_t *taken, GError *
 	g_autofree char *path = g_build_filename(folder->job->name, name, NULL);
 	g_autoptr(json_t) value = taken;
 
-	return file_write_json(folder->path, path, value, folder->scratch, error);
+	return is_in_place(folder, error) && file_write_json(folder->path, path, value, folder->scratch, error);
 }
 
 static json_t *job_result(const Job *job, const Result *result)

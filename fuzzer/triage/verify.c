@@ -1,5 +1,6 @@
 #include "verify.h"
 
+#include "builds.h"
 #include "fuzzer/exec/watchdog.h"
 #include "fuzzer/service/subject.h"
 
@@ -12,13 +13,17 @@ struct Verifier {
 	const Launch *launch;
 	const GPtrArray *targets;
 	Symbolizer *symbolizer;
+	Builds *builds; /* NULL for a service that ebfuzz did not start, which keeps its code */
 };
 
 Verifier *verifier_new(const Launch *launch, const GPtrArray *targets, GError **error)
 {
 	g_autoptr(Verifier) verifier = g_new(Verifier, 1);
 
-	*verifier = (Verifier){ launch, targets, symbolizer_new() };
+	*verifier = (Verifier){ launch, targets, symbolizer_new(), NULL };
+	if ((!config_has_service(launch->config) || *launch->config->service.start) &&
+	    !(verifier->builds = builds_new(launch->program->modules, error)))
+		return NULL;
 	for (unsigned i = 0; i < launch->program->modules->len; i++)
 		if (!symbolizer_add_file(verifier->symbolizer, launch->program->modules->pdata[i], error))
 			return NULL;
@@ -28,6 +33,7 @@ Verifier *verifier_new(const Launch *launch, const GPtrArray *targets, GError **
 void verifier_free(Verifier *verifier)
 {
 	symbolizer_free(verifier->symbolizer);
+	g_clear_pointer(&verifier->builds, builds_free);
 	g_free(verifier);
 }
 
@@ -68,10 +74,31 @@ static GString *replay(const Launch *launch, Input input, GError **error)
 	return replay_command(launch, input, error);
 }
 
+static bool is_same_build(Verifier *verifier, GError **error)
+{
+	return !verifier->builds || builds_check(verifier->builds, error);
+}
+
+/* Another build's crash, or its lack, says nothing about this one. That also explains a replay that cannot start. */
+static GString *replay_this_build(Verifier *verifier, Input input, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(GString) output = replay(verifier->launch, input, &failure);
+
+	if (!is_same_build(verifier, error))
+		return NULL;
+	if (!output)
+		g_propagate_error(error, g_steal_pointer(&failure));
+	return g_steal_pointer(&output);
+}
+
 GPtrArray *verifier_read(Verifier *verifier, const GString *output)
 {
 	GPtrArray *reports = reports_from_output(output->str, output->len);
 
+	/* The symboliser maps the files, and one that was written over may be shorter now. */
+	if (!is_same_build(verifier, NULL))
+		return reports;
 	for (unsigned i = 0; i < reports->len; i++)
 		report_symbolize(reports->pdata[i], verifier->symbolizer);
 	return reports;
@@ -135,7 +162,7 @@ Verification *verify(Verifier *verifier, Input input, const bool *wanted, bool i
 
 	verification->matches = g_new0(unsigned, verifier->targets->len);
 	for (unsigned i = 0; i < REPLAYS && (i == 0 || insist); i++) {
-		GString *output = replay(verifier->launch, input, error);
+		GString *output = replay_this_build(verifier, input, error);
 
 		if (!output)
 			return NULL;

@@ -173,6 +173,14 @@ survives() {
 	survives forks daemonises
 }
 
+@test "a program that forks without end" {
+	confined
+	# A user of its own, since the kernel counts each user's processes.
+	SUDOER=4322 as_sudoer
+	can fork 100
+	cannot fork $(($(cut -d/ -f2 /proc/loadavg | cut -d' ' -f1) + 3000))
+}
+
 @test "a program that fills memory" {
 	survives fills_memory
 }

@@ -36,6 +36,18 @@ static int has_capability(const char *set)
 	return 1;
 }
 
+/* Children that have ended count until they are waited for, and cost little. */
+static int forks(int count)
+{
+	for (pid_t child; count > 0; count--) {
+		if ((child = vfork()) == 0)
+			_exit(0);
+		if (child < 0)
+			return 0;
+	}
+	return 1;
+}
+
 static int can(const char *action, const char *object)
 {
 	if (strcmp(action, "be") == 0)
@@ -44,6 +56,8 @@ static int can(const char *action, const char *object)
 		return connects(atoi(object));
 	if (strcmp(action, "have") == 0)
 		return has_capability(object);
+	if (strcmp(action, "fork") == 0)
+		return forks(atoi(object));
 	if (strcmp(action, "read") == 0)
 		return open(object, O_RDONLY) >= 0;
 	if (strcmp(action, "write") == 0)

@@ -16,6 +16,9 @@
 /* Of an analyser's time, the most that one source file may take, so that the others still get theirs. */
 #define UNIT_TIME_SHARE 0.1
 
+/* The least share of a processor that a job is taken to get, so that a limit still ends it on any machine. */
+#define LEAST_PROCESSOR_SHARE 0.1
+
 typedef struct {
 	Job *job;	  /* NULL while the worker is free */
 	unsigned command; /* the next to start */
@@ -144,6 +147,17 @@ static void show_progress(const Worker *workers, unsigned count, unsigned done, 
 	note("scanning: %u of %u jobs done; running %s", done, total, running->str);
 }
 
+/* Of a processor, for each task that wants one. A busy machine must not mark a job as too slow for every later scan. */
+static double processor_share(void)
+{
+	g_autofree char *load = NULL;
+	g_auto(GStrv) fields = g_strsplit(g_file_get_contents("/proc/loadavg", &load, NULL, NULL) ? load : "", " ", -1);
+	/* The fourth is "RUNNABLE/ALL", and counts this process too. */
+	double others = g_strv_length(fields) > 3 ? g_ascii_strtod(fields[3], NULL) - 1 : 0;
+
+	return CLAMP((double)sysconf(_SC_NPROCESSORS_ONLN) / MAX(others, 1), LEAST_PROCESSOR_SHARE, 1);
+}
+
 static void run_all(const GPtrArray *jobs, Worker *workers, unsigned count, double time_limit)
 {
 	g_autoptr(GTimer) timer = g_timer_new();
@@ -151,12 +165,12 @@ static void run_all(const GPtrArray *jobs, Worker *workers, unsigned count, doub
 	unsigned started = 0;
 
 	while (!interrupted) {
-		double now = g_timer_elapsed(timer, NULL);
+		double now = g_timer_elapsed(timer, NULL), elapsed = (now - before) * processor_share();
 		unsigned busy = 0;
 
 		for (Worker *worker = workers; worker < workers + count; worker++) {
 			if (worker->job)
-				watch(worker, now - before, time_limit);
+				watch(worker, elapsed, time_limit);
 			while (!worker->job && started < jobs->len)
 				start_job(worker, jobs->pdata[started++], time_limit);
 			busy += worker->job != NULL;
