@@ -152,6 +152,18 @@ NS_GET_OWNER_UID = 0xb704
 sys.exit(fcntl.ioctl(os.open(sys.argv[1], os.O_RDONLY), NS_GET_OWNER_UID, b"none") != bytes(4))' "/proc/$background/ns/user"
 }
 
+@test "where no namespace can be made, as in a default container, run says so and plan still works" {
+	cc "$PROGRAMS/mishaps/no_namespaces.c" -o no_namespaces
+	local contained=(setpriv '--bounding-set=-bpf,-sys_admin,-perfmon' ./no_namespaces)
+
+	run -2 "${contained[@]}" ebfuzz run config.ini
+	[[ $output == *"error: no permission for the sandbox's namespaces"*--privileged* ]]
+	[ ! -e out ]
+	run -2 "${contained[@]}" ebfuzz doctor
+	[[ $output == *'lacks   namespaces'* ]]
+	"${contained[@]}" ebfuzz plan config.ini
+}
+
 @test "root that may not change its user says so under sudo" {
 	as_sudoer
 	run -2 setpriv --bounding-set=-setuid ebfuzz states report.txt
