@@ -2,6 +2,7 @@
 # The ids and capabilities that ebfuzz has while it works, as /proc shows them.
 load common
 load campaign
+load service
 load sudo
 
 # What sandboxes and probes need, in the order of their bits.
@@ -22,6 +23,7 @@ setup() {
 }
 
 teardown() {
+	[ -z "${NETWORK:-}" ] || close_network
 	[ -z "${background:-}" ] || kill -KILL "$background" 2>/dev/null || true
 	[ -z "${home:-}" ] || rm -rf "$home"
 }
@@ -131,6 +133,20 @@ each_thread() {
 	as_sudoer
 	start_campaign ebfuzz run config.ini --set program.user=nobody
 	each_thread $background 'chown dac_override fowner kill setgid setuid net_admin sys_admin perfmon' ''
+}
+
+@test "under sudo, root's service in another network is planned for and fuzzed" {
+	gcc -O2 -g -pthread "$SERVICE/server.c" "$SERVICE/commands.c" -o server
+	as_sudoer
+	open_network
+	serve ./server fork tcp 7000
+	printf '%s\n' '[targets]' "line = commands.c:$(grep -n '/\* store' "$SERVICE/commands.c" | cut -d: -f1)" \
+		'[campaign]' 'keep_going = on' '[service]' "pid = $PID" 'address = tcp://127.0.0.1:7000' >config.ini
+	ebfuzz plan config.ini
+	start_campaign ebfuzz run config.ini
+	is_sudoer $background
+	wait_until compgen -G 'out/reproducers/*.txt'
+	each_thread $background 'chown dac_override fowner kill net_admin sys_ptrace sys_admin perfmon' ''
 }
 
 @test "root keeps in effect only its rights over files" {
