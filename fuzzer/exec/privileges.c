@@ -34,12 +34,13 @@ static struct {
 
 bool privileges_limit(Needs needs, GError **error)
 {
-	static const Capabilities kept[] = {
+	const Capabilities for_commands = FOR_SANDBOXES | FOR_ANOTHER_USER;
+	const Capabilities kept[] = {
 		[NEEDS_NOTHING] = 0,
 		[NEEDS_TO_READ_A_PROCESS] = FOR_READING_A_PROCESS,
 		/* Root maps its ids into a user namespace with CAP_SETFCAP. */
-		[NEEDS_TO_TRY_THE_KERNEL] = FOR_SANDBOXES | FOR_ANOTHER_USER | CAPABILITY(SETFCAP),
-		[NEEDS_SANDBOXES] = FOR_SANDBOXES | FOR_ANOTHER_USER | FOR_SERVICES,
+		[NEEDS_TO_TRY_THE_KERNEL] = for_commands | CAPABILITY(SETFCAP),
+		[NEEDS_SANDBOXES] = for_commands | FOR_SERVICES,
 	};
 
 	process.needs = needs;

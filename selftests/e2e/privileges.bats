@@ -24,7 +24,7 @@ setup() {
 
 teardown() {
 	[ -z "${NETWORK:-}" ] || close_network
-	[ -z "${background:-}" ] || kill -KILL "$background" 2>/dev/null || true
+	[ -z "${background:-}" ] || { kill -KILL "$background" && wait "$background"; } 2>/dev/null || true
 	[ -z "${home:-}" ] || rm -rf "$home"
 }
 
@@ -59,6 +59,7 @@ reading() {
 stop_reading() {
 	exec 7>&-
 	wait "$background" || true
+	background=
 }
 
 start_campaign() {
@@ -145,7 +146,6 @@ each_thread() {
 	ebfuzz plan config.ini
 	start_campaign ebfuzz run config.ini
 	is_sudoer $background
-	wait_until compgen -G 'out/reproducers/*.txt'
 	each_thread $background 'chown dac_override fowner kill net_admin sys_ptrace sys_admin perfmon' ''
 }
 
