@@ -64,7 +64,9 @@ def rivals(step: str, case: Case, arguments: argparse.Namespace) -> list[tuple[s
 
 def plan_trials(step: str, cases: list[Case], arguments: argparse.Namespace) -> list[Trial]:
     """Rivals come next to each other, so they run at the same time; every case gets one trial before any gets two."""
-    return [Trial(step, case, name, settings, number, arguments.seconds or DEFAULT_SECONDS[step])
+    aim = tuple(setting for setting in arguments.settings if step == "findings" and setting.startswith("targets."))
+    return [Trial(step, case, name, tuple(setting for setting in settings if setting not in aim), number,
+                  arguments.seconds or DEFAULT_SECONDS[step], aim)
             for number in range(1, arguments.trials + 1) for case in cases
             for name, settings in rivals(step, case, arguments)
             if all(case.harness or not TOOLCHAINS[kind].harnesses_only for kind in FUZZERS[name].kinds)]

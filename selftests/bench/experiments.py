@@ -1,6 +1,7 @@
 """What the benchmark asks: whether the verdicts are right, how soon, how fast, and how far from findings alone."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from .build import require_build
 from .catalog import BenchError, Case, progress
@@ -53,7 +54,7 @@ def print_plans(cases: list[Case]) -> None:
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def scan(case: Case, *settings: str) -> Record:
+def scan(case: Case, settings: Sequence[str]) -> Record:
     """Leaves the findings in ebfuzz's cache, so that the trials compare fuzzing time alone."""
     require_build(case, "ebfuzz")
     progress(f"scanning {case.name}")
@@ -61,10 +62,11 @@ def scan(case: Case, *settings: str) -> Record:
     return {"flagged": f"{ranking['flagged_functions']} of {ranking['functions']}", "tools": ranking["tools"]}
 
 
-def replay_corpus(fuzzer: Fuzzer) -> Record:
+def replay_corpus(fuzzer: Fuzzer, settings: Sequence[str]) -> Record:
     """Every fuzzer's inputs go through the same replay, so that 'reached' means one thing."""
     inputs = [fuzzer.out / "default/queue", *fuzzer.crashes()]
-    targets = ebfuzz_json("replay", fuzzer.case.home / fuzzer.config, *inputs)["targets"]
+    options = [f"--set={setting}" for setting in settings]
+    targets = ebfuzz_json("replay", fuzzer.case.home / fuzzer.config, *options, *inputs)["targets"]
     verdicts = Counter(target["verdict"] for target in targets)
     triggered = sum(verdicts[verdict] for verdict in TRIGGERED)
     return {"targets": len(targets) - verdicts["not-built"], "reached": verdicts["reached"] + triggered,

@@ -137,7 +137,7 @@ def leftovers(bpf_objects: set[tuple[str, int]], old_mounts: set[str], temporary
 def soak(case: Case, seconds: int, settings: list[str]) -> None:
     if os.geteuid() != 0 or not shutil.which("bpftool"):
         raise BenchError("soak looks into root's processes and BPF programs; run it as root, with bpftool on PATH")
-    scan(case, *settings)
+    scan(case, settings)
     folder = WORK / "soak" / case.name
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)

@@ -59,7 +59,8 @@ class Grid:
     def __init__(self, records: list[Record]) -> None:
         self.cells: dict[str, dict[str, Cell]] = defaultdict(dict)
         for record in records:
-            self.cells[record["case"]].setdefault(record["label"], []).append(record)
+            row = " ".join([record["case"], *record.get("aim", [])])
+            self.cells[row].setdefault(record["label"], []).append(record)
         self.labels = sorted({record["label"] for record in records}, key=lambda label: (label != SUBJECT, label))
 
     def table(self, show: Callable[[Cell], str], extras: dict[str, Callable[[Cell], str]]) -> Iterator[str]:

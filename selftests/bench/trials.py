@@ -39,6 +39,7 @@ class Trial:
     settings: tuple[str, ...]  # ebfuzz's --set
     number: int
     seconds: int
+    aim: tuple[str, ...] = ()  # the --set that chooses the targets, for every fuzzer and so no part of the label
 
     @property
     def label(self) -> str:
@@ -46,7 +47,7 @@ class Trial:
 
     @property
     def folder(self) -> Path:
-        label = self.label.replace(" ", ",").replace("/", "_")
+        label = " ".join([self.label, *self.aim]).replace(" ", ",").replace("/", "_")
         return RESULTS / f"{self.experiment}-{self.seconds}s" / label / f"{self.case.name}-{self.number}"
 
 
@@ -56,8 +57,8 @@ class Experiment:
     settings: tuple[str, ...] = ()
     stops_at_match: bool = False
     cold_cache: bool = True  # so that every trial pays for its own set-up
-    prepare: Callable[[Case], Record] = lambda case: {}  # once for each case, before any trial
-    assess: Callable[[Fuzzer], Record] = lambda fuzzer: {}  # after each trial
+    prepare: Callable[[Case, tuple[str, ...]], Record] = lambda case, aim: {}  # once for each, before any trial
+    assess: Callable[[Fuzzer, tuple[str, ...]], Record] = lambda fuzzer, aim: {}  # after each trial
 
 
 class Watch:
@@ -124,16 +125,16 @@ def run_trial(trial: Trial, experiment: Experiment, prepared: Record) -> None:
     shutil.rmtree(trial.folder, ignore_errors=True)
     trial.folder.mkdir(parents=True)
     record = prepared | {"experiment": trial.experiment, "case": trial.case.name, "label": trial.label,
-                         "limit": trial.seconds, "harness": trial.case.harness is not None}
+                         "limit": trial.seconds, "harness": trial.case.harness is not None, "aim": trial.aim}
     if trial.fuzzer == "ebfuzz":
         record["build"] = digest((BIN / "ebfuzz").read_bytes())
     with scratch_folder() as scratch:
         fuzzer = FUZZERS[trial.fuzzer](trial.case, trial.folder / "out", scratch, experiment.config,
-                                       [*experiment.settings, *trial.settings], experiment.cold_cache)
+                                       [*experiment.settings, *trial.aim, *trial.settings], experiment.cold_cache)
         record |= campaign(trial, fuzzer, experiment.stops_at_match)
     if interrupted.is_set():
         return
-    record |= experiment.assess(fuzzer)
+    record |= experiment.assess(fuzzer, trial.aim)
     (trial.folder / "trial.tmp").write_text(json.dumps(record))
     (trial.folder / "trial.tmp").replace(trial.folder / "trial.json")
     outcome = "no match" if record["found"] is None else f"matched at {record['found']:.1f} s"
@@ -145,7 +146,7 @@ def run_trials(trials: list[Trial], experiment: Experiment, cores: list[int], fr
     for case, kind in dict.fromkeys((t.case, kind) for t in trials for kind in ("plain", *FUZZERS[t.fuzzer].kinds)):
         require_build(case, kind)
     pending = [trial for trial in trials if fresh or not (trial.folder / "trial.json").exists()]
-    prepared = {case: experiment.prepare(case) for case in dict.fromkeys(trial.case for trial in pending)}
+    prepared = {key: experiment.prepare(*key) for key in dict.fromkeys((trial.case, trial.aim) for trial in pending)}
     progress(f"{len(pending)} of {len(trials)} trials to run, on cores {cores}")
     free_cores: queue.SimpleQueue[int] = queue.SimpleQueue()
     for core in cores:
@@ -154,7 +155,7 @@ def run_trials(trials: list[Trial], experiment: Experiment, cores: list[int], fr
     def attempt(trial: Trial) -> bool:
         try:
             if not interrupted.is_set():
-                run_trial(trial, experiment, prepared[trial.case])
+                run_trial(trial, experiment, prepared[trial.case, trial.aim])
         except (BenchError, OSError) as failure:
             progress(f"{trial.case.name} #{trial.number}, {trial.label}: {failure}; see {trial.folder}/log")
             return False
