@@ -10,6 +10,9 @@
 /* One turn in so many runs its inputs to the end, so that a wrong dead end shows itself. */
 #define TURNS_PER_CHECK 32
 
+/* The share of the budget that is left for fuzzing, however long the analysers and the graph took. */
+#define LEAST_FUZZING_SHARE 0.5
+
 bool campaign_is_over(const Campaign *campaign)
 {
 	const Result *result = campaign->result;
@@ -95,6 +98,17 @@ static bool finish(Campaign *campaign, GError **error)
 	return joined;
 }
 
+/* Targets that had no run must not pass for targets that could not be reached. */
+static double deadline_after(double preparing, double budget, const Job *job)
+{
+	double deadline = MAX(budget, preparing + LEAST_FUZZING_SHARE * budget);
+
+	if (deadline >= budget + 1 && job_leads(job))
+		note("finding the targets took %.0f s, so the campaign will end after %.0f s and not %.0f s", preparing,
+		     deadline, budget);
+	return deadline;
+}
+
 Result *campaign_run(const Aim *aim, const Job *job, double started, GError **error)
 {
 	g_auto(Campaign) campaign = { .aim = aim,
@@ -102,7 +116,8 @@ Result *campaign_run(const Aim *aim, const Job *job, double started, GError **er
 				      .job = job,
 				      .stop = job_stop_flag(job),
 				      .started = started,
-				      .deadline = aim->config->campaign.time };
+				      .deadline =
+					      deadline_after(clock_now() - started, aim->config->campaign.time, job) };
 
 	if (!campaign_set_up(&campaign, error))
 		return NULL;
