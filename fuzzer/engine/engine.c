@@ -34,15 +34,25 @@ static const AnalysisBudget probed_budget = { 4, 0.08 };
 #define SHORTEST_STRETCH 128
 #define LONGEST_STRETCH 65536
 
+static bool uses_probes(const Engine *engine)
+{
+	return engine->rig->aim->config->program.uses_probes;
+}
+
+static bool may_analyse(const Engine *engine)
+{
+	AnalysisBudget budget = uses_probes(engine) ? probed_budget : usual_budget;
+
+	return engine->analysis_time <= budget.advance + engine->havoc_time * budget.share / (1 - budget.share);
+}
+
 static void analyse(Engine *engine, Entry *entry)
 {
 	double start = clock_now();
 	bool is_near = entry->near_wins || entry->peak_wins;
-	AnalysisBudget budget = engine->rig->aim->config->program.uses_probes ? probed_budget : usual_budget;
 
 	engine->runner->batch_time = SOLVE_TIME;
-	if (corpus_slowness(engine->corpus, entry) > SLOWEST_ANALYSED ||
-	    engine->analysis_time > budget.advance + engine->havoc_time * budget.share / (1 - budget.share))
+	if (corpus_slowness(engine->corpus, entry) > SLOWEST_ANALYSED || !may_analyse(engine))
 		return;
 	/* What a seed holds beyond its path is still material for its mutants. */
 	if (!entry->is_trimmed && entry->wins && entry->is_mutant) {
@@ -102,7 +112,10 @@ static Draft make_mutant(Engine *engine, const Entry *entry)
 	return draft;
 }
 
-/* Slow, since the full copy runs each mutant first, and the only way past the entry's checksums. */
+/*
+ * Slow, since the full copy runs each mutant first, and the only way past the entry's checksums.
+ * With coverage from uprobes that calls back every retired probe, as solving does.
+ */
 static void havoc_with_repairs(Engine *engine, const Entry *entry, double seconds)
 {
 	double deadline = clock_now() + seconds;
@@ -114,7 +127,10 @@ static void havoc_with_repairs(Engine *engine, const Entry *entry, double second
 		runner_submit(engine->runner, &draft);
 	}
 	runner_flush(engine->runner);
-	engine->havoc_time += seconds;
+	if (uses_probes(engine))
+		engine->analysis_time += seconds;
+	else
+		engine->havoc_time += seconds;
 }
 
 static void havoc(Engine *engine, Entry *entry, double seconds)
@@ -153,7 +169,7 @@ void engine_turn(Engine *engine, Entry *entry, double seconds)
 		deepen(engine, entry, clock_now() + DEEPEN_TIME);
 	}
 	analyse(engine, entry);
-	if (entry->has_checksums && entry->turns % 2 == 0)
+	if (entry->has_checksums && entry->turns % 2 == 0 && (!uses_probes(engine) || may_analyse(engine)))
 		havoc_with_repairs(engine, entry, seconds);
 	else
 		havoc(engine, entry, seconds);
