@@ -107,8 +107,5 @@ typedef struct Extent {
 	NodeId node;
 } Extent;
 
-/* The node that holds an ELF address of a module, or GRAPH_NONE. For a return address, ask for the byte before it. */
-NodeId machine_node_at(const Graph *graph, uint32_t module, uint64_t address);
-
-/* The same with all of the node's code, or NULL. */
+/* The one that holds an ELF address of a module, or NULL. For a return address, ask for the byte before it. */
 const Extent *machine_extent_at(const Graph *graph, uint32_t module, uint64_t address);

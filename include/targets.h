@@ -24,6 +24,9 @@ typedef struct {
 	bool any_function; /* its file and line are all that count, as a lambda or a macro puts several on one */
 } TargetFrame;
 
+/* Where it stands in this build, on the first of its lines; or as reported, if it is unresolved. */
+Frame target_frame_place(const TargetFrame *frame);
+
 /* Whether a frame of this build is the target's. One that is unresolved is known only by its name. */
 bool target_frame_accepts(const TargetFrame *frame, const Frame *actual);
 
@@ -80,6 +83,15 @@ bool targets_add_report(GPtrArray *targets, Graph *graph, Report *report, GError
 
 /* Adds a target for each basic block with findings, best score first. It is an error if none is in the program. */
 bool targets_add_findings(GPtrArray *targets, const Graph *graph, const Findings *findings, GError **error);
+
+/* The state of the fault, or for a leak of the allocation. */
+static inline const TargetState *target_last_state(const Target *target)
+{
+	return &g_array_index(target->states, TargetState, target->states->len - 1);
+}
+
+/* The frame of that state's innermost step. The target must be built. */
+const TargetFrame *target_site_frame(const Target *target);
 
 /* The nodes where the target's fault happens. NULL if it is not built. */
 const GArray *target_sites(const Target *target);

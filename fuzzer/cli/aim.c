@@ -80,7 +80,7 @@ static void note_doubts(const GPtrArray *targets)
 
 	for (unsigned i = 0; i < targets->len; i++) {
 		const Target *target = targets->pdata[i];
-		const GArray *frames = g_array_index(target->states, TargetState, target->states->len - 1).frames;
+		const GArray *frames = target_last_state(target)->frames;
 
 		for (unsigned j = frames->len; j-- > 0;) {
 			const TargetFrame *frame = &g_array_index(frames, TargetFrame, j);

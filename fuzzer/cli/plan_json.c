@@ -42,8 +42,8 @@ static json_t *probes_json(const Graph *graph, const TargetState *state)
 	for (unsigned depth = 0; depth < state->steps->len; depth++) {
 		const Step *step = &g_array_index(state->steps, Step, depth);
 		const TargetFrame *frame = &g_array_index(state->frames, TargetFrame, step->frame);
-		unsigned slots = 0, line = frame->lines->len ? g_array_index(frame->lines, unsigned, 0) : 0;
-		json_t *probe = place_json((Frame){ .function = frame->function, .file = frame->file, .line = line });
+		json_t *probe = place_json(target_frame_place(frame));
+		unsigned slots = 0;
 
 		ARRAY_FOR_EACH(NodeId, node, step->nodes)
 			slots += graph->nodes[*node].slots.count;
@@ -106,12 +106,10 @@ static json_t *target_json(const Graph *graph, const Target *target, bool with_d
 	static const char *const standings[] = { [TARGET_REACHABLE] = "reachable",
 						 [TARGET_NO_STATIC_PATH] = "no-static-path",
 						 [TARGET_NOT_BUILT] = "not-built" };
-	json_t *json = json_pack("{ss}", "id", target->id), *states = json_array(), *tools = json_array();
+	json_t *json = json_pack("{ss}", "id", target->id), *states = json_array(), *tools = json_texts(target->tools);
 
 	ARRAY_FOR_EACH(TargetState, state, target->states)
 		json_array_append_new(states, state_json(graph, state));
-	for (unsigned i = 0; i < target->tools->len; i++)
-		json_array_append_new(tools, text_or_null(target->tools->pdata[i]));
 	json_object_update_new(
 		json, place_json((Frame){ .function = target->function, .file = target->file, .line = target->line }));
 	json_object_update_new(json, json_pack("{ss? sf so ss so so}", "kind",
@@ -122,16 +120,10 @@ static json_t *target_json(const Graph *graph, const Target *target, bool with_d
 	return json;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static json_t *required_json(const Graph *graph, const GPtrArray *targets)
 {
 	g_autofree bool *required = required_functions(graph, targets);
 	g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-	json_t *names = json_array();
 	unsigned total = 0;
 
 	for (FunctionId id = 0; id < graph->function_count; id++) {
@@ -141,11 +133,9 @@ static json_t *required_json(const Graph *graph, const GPtrArray *targets)
 		if (required[id])
 			g_ptr_array_add(sorted, (void *)graph_string(graph, graph->functions[id].name));
 	}
-	g_ptr_array_sort(sorted, compare_names);
-	for (unsigned i = 0; i < sorted->len; i++)
-		json_array_append_new(names, text_or_null(sorted->pdata[i]));
+	sort_strings(sorted);
 	return json_pack("{si si sf so}", "count", sorted->len, "total", total, "share",
-			 (double)sorted->len / MAX(total, 1), "functions", names);
+			 (double)sorted->len / MAX(total, 1), "functions", json_texts(sorted));
 }
 
 static json_t *indirect_calls_json(const Graph *graph)

@@ -1,6 +1,8 @@
 /* ebfuzz scan: runs the analysers and ranks the targets that their findings make. */
 #include "aim.h"
 #include "command.h"
+#include "fuzzer/output/json_text.h"
+#include "fuzzer/output/listing.h"
 
 #include <stdio.h>
 
@@ -51,18 +53,8 @@ static Ranking rank(const Aim *aim)
 	return ranking;
 }
 
-static json_t *names_to_json(const GPtrArray *names)
-{
-	json_t *list = json_array();
-
-	for (unsigned i = 0; i < names->len; i++)
-		json_array_append_new(list, json_string(names->pdata[i]));
-	return list;
-}
-
 static json_t *target_to_json(const Target *target)
 {
-	g_autofree char *file = g_utf8_make_valid(target->file, -1);
 	json_t *findings = json_array();
 
 	for (unsigned i = 0; i < target->findings->len; i++) {
@@ -72,9 +64,10 @@ static json_t *target_to_json(const Target *target)
 				      json_pack("{ss ss? si ss?}", "tool", finding->tool, "rule", finding->rule, "line",
 						finding->place.line, "message", finding->message));
 	}
-	return json_pack("{ss ss? ss si sf so sb so}", "id", target->id, "function", target->function, "file", file,
-			 "line", target->line, "score", target->score, "tools", names_to_json(target->tools),
-			 "static_path", target->standing == TARGET_REACHABLE, "findings", findings);
+	return json_pack("{ss so so si sf so sb so}", "id", target->id, "function", json_text(target->function), "file",
+			 json_text(target->file), "line", target->line, "score", target->score, "tools",
+			 json_texts(target->tools), "static_path", target->standing == TARGET_REACHABLE, "findings",
+			 findings);
 }
 
 static json_t *ranking_to_json(const Ranking *ranking, const Findings *findings)
@@ -83,18 +76,14 @@ static json_t *ranking_to_json(const Ranking *ranking, const Findings *findings)
 
 	for (unsigned i = 0; i < ranking->targets->len; i++)
 		json_array_append_new(targets, target_to_json(ranking->targets->pdata[i]));
-	return json_pack("{so si si si si so}", "tools", names_to_json(findings->tools), "findings",
-			 findings->items->len, "functions", ranking->functions, "flagged_functions",
-			 ranking->flagged_functions, "not_built", ranking->not_built, "targets", targets);
+	return json_pack("{so si si si si so}", "tools", json_texts(findings->tools), "findings", findings->items->len,
+			 "functions", ranking->functions, "flagged_functions", ranking->flagged_functions, "not_built",
+			 ranking->not_built, "targets", targets);
 }
 
-/* Relative to the source folder, where it is below it. */
 static char *place_text(const Target *target, const char *source)
 {
-	size_t length = strlen(source);
-	bool below = g_str_has_prefix(target->file, source) && target->file[length] == '/';
-
-	return g_strdup_printf("%s:%u", target->file + (below ? length + 1 : 0), target->line);
+	return g_strdup_printf("%s:%u", path_shorten(target->file, source), target->line);
 }
 
 static void print_target(const Target *target, const char *source, int place_width, int function_width)

@@ -13,6 +13,15 @@ static inline json_t *json_text(const char *text)
 	return valid ? json_string(valid) : json_null();
 }
 
+static inline json_t *json_texts(const GPtrArray *texts)
+{
+	json_t *list = json_array();
+
+	for (unsigned i = 0; i < texts->len; i++)
+		json_array_append_new(list, json_text(texts->pdata[i]));
+	return list;
+}
+
 /* The text or number under a key; NULL or 0 if there is none. */
 static inline const char *member_text(const json_t *object, const char *key)
 {

@@ -2,15 +2,6 @@
 
 #include "json_text.h"
 
-static Frame place_of(const TargetFrame *frame)
-{
-	if (frame->resolution == FRAME_UNRESOLVED)
-		return frame->reported;
-	return (Frame){ .function = frame->function,
-			.file = frame->file,
-			.line = frame->lines && frame->lines->len ? g_array_index(frame->lines, unsigned, 0) : 0 };
-}
-
 static bool took_step(const TargetResult *result, unsigned state, unsigned step)
 {
 	return verdict_is_triggered(result->verdict) || state < result->states_reached ||
@@ -37,7 +28,8 @@ GArray *ladder_new(const Result *result, size_t index, StepHits hits)
 		for (unsigned j = 0, step = 0; j < state->frames->len; j++) {
 			const TargetFrame *frame = &g_array_index(state->frames, TargetFrame, j);
 			Rung rung = {
-				i, state->role, place_of(frame), frame->resolution != FRAME_UNRESOLVED, false, 0
+				i, state->role, target_frame_place(frame), frame->resolution != FRAME_UNRESOLVED, false,
+				0
 			};
 
 			/* Frames that were inlined into each other share a step. */

@@ -63,11 +63,8 @@ static Frame furthest_frame(const Target *target, Progress progress)
 		return (Frame){ 0 };
 
 	const TargetState *state = &g_array_index(target->states, TargetState, index);
-	const TargetFrame *frame =
-		&g_array_index(state->frames, TargetFrame, g_array_index(state->steps, Step, steps - 1).frame);
-	return (Frame){ .function = frame->function,
-			.file = frame->file,
-			.line = frame->lines && frame->lines->len ? g_array_index(frame->lines, unsigned, 0) : 0 };
+	return target_frame_place(
+		&g_array_index(state->frames, TargetFrame, g_array_index(state->steps, Step, steps - 1).frame));
 }
 
 void result_note_progress(TargetResult *result, Progress progress, GArray *path)

@@ -13,14 +13,11 @@ static json_t *frame_to_json(Frame frame)
 static json_t *target_to_json(const TargetResult *result)
 {
 	const Target *target = result->target;
-	json_t *tools = json_array();
 
-	for (unsigned i = 0; i < target->tools->len; i++)
-		json_array_append_new(tools, json_text(target->tools->pdata[i]));
 	return json_pack("{so so so sI so sf sf ss so so sI sI sI so so sO*}", "id", json_text(target->id), "function",
 			 json_text(target->function), "file", json_text(target->file), "line", (json_int_t)target->line,
-			 "tools", tools, "score", target->score, "best_state_score", result->best_state_score,
-			 "verdict", verdict_name(result->verdict), "seconds",
+			 "tools", json_texts(target->tools), "score", target->score, "best_state_score",
+			 result->best_state_score, "verdict", verdict_name(result->verdict), "seconds",
 			 verdict_is_triggered(result->verdict) ? json_real(result->seconds) : json_null(), "input",
 			 json_text(result->input), "hits", (json_int_t)result->hits, "states",
 			 (json_int_t)target->states->len, "states_reached", (json_int_t)result->states_reached,

@@ -237,7 +237,7 @@ START_TEST(main_is_found_with_no_symbol)
 	g_autoptr(Graph) named = decoded(_i ? "gcc -O2 -fno-pie -no-pie" : "gcc -O2");
 	g_autoptr(Graph) stripped = decoded(_i ? "gcc -O2 -fno-pie -no-pie -s" : "gcc -O2 -s");
 	const Probe *entry = machine_first_probe(named, named->functions[function_named(named, "main")].nodes.first);
-	NodeId node = machine_node_at(stripped, 0, entry->address);
+	NodeId node = machine_extent_at(stripped, 0, entry->address)->node;
 
 	ck_assert(stripped->functions[stripped->nodes[node].function].flags & FUNCTION_ENTRY);
 }

@@ -29,7 +29,8 @@ static uint32_t slot_offset(const Binary *binary, const Site *site)
 static GArray *read_sites(const Binary *binary)
 {
 	ByteRange section = binary_section(binary, SITES_SECTION);
-	GArray *sites = g_array_new(false, false, sizeof(Site));
+	/* Its data is never NULL, so the end of an empty one can be worked out. */
+	GArray *sites = g_array_sized_new(false, false, sizeof(Site), 1);
 
 	for (size_t at = 0; at + sizeof(Site) <= section.size; at += sizeof(Site)) {
 		Site site;

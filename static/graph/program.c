@@ -1,6 +1,7 @@
 /* From a command to the files that it consists of. */
 #include "program.h"
 
+#include "arrays.h"
 #include "binary.h"
 #include "libraries.h"
 #include "libtool.h"
@@ -166,11 +167,6 @@ static bool loads_plugins(const Program *program)
 	return false;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void add_nearby_plugins(Search *search, char *const *arguments)
 {
 	g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
@@ -188,7 +184,7 @@ static void add_nearby_plugins(Search *search, char *const *arguments)
 	for (; *arguments; arguments++)
 		if (g_str_has_suffix(*arguments, ".so"))
 			g_ptr_array_add(found, g_strdup(*arguments));
-	g_ptr_array_sort(found, compare_paths);
+	sort_strings(found);
 	/* These are guesses: one that cannot be loaded is none of the program's. */
 	for (unsigned i = 0; i < found->len; i++)
 		add_named_plugin(search, found->pdata[i], NULL);

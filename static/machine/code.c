@@ -3,7 +3,7 @@
 
 Instruction *code_instruction_at(const Code *code, uint64_t address)
 {
-	unsigned index = index_from_address(code->instructions, address);
+	unsigned index = index_from_key(code->instructions, address);
 
 	if (index == code->instructions->len || code_instruction(code, index)->address != address)
 		return NULL;
@@ -12,7 +12,7 @@ Instruction *code_instruction_at(const Code *code, uint64_t address)
 
 Part *code_part_at(const Code *code, uint64_t address)
 {
-	unsigned after = index_from_address(code->parts, address + 1);
+	unsigned after = index_from_key(code->parts, address + 1);
 	if (!after)
 		return NULL;
 
@@ -23,7 +23,7 @@ Part *code_part_at(const Code *code, uint64_t address)
 
 uint32_t code_object_end(const Code *code, uint32_t address)
 {
-	unsigned next = index_from_address(code->named, address + 1);
+	unsigned next = index_from_key(code->named, address + 1);
 	uint32_t end = address + image_bytes(code->image, address).size;
 
 	return next < code->named->len ? MIN(end, g_array_index(code->named, uint32_t, next)) : end;
@@ -31,9 +31,9 @@ uint32_t code_object_end(const Code *code, uint32_t address)
 
 Span code_cases(const Code *code, const Instruction *jump)
 {
-	unsigned first = index_from_address(code->cases, jump->address);
+	unsigned first = index_from_key(code->cases, jump->address);
 
-	return (Span){ first, index_from_address(code->cases, jump->address + 1) - first };
+	return (Span){ first, index_from_key(code->cases, jump->address + 1) - first };
 }
 
 /* AddressRange, by address: the functions that .eh_frame and the symbols declare. */
@@ -43,7 +43,7 @@ static GArray *declared_ranges(const Code *code)
 
 	ARRAY_FOR_EACH(FunctionSymbol, symbol, code->image->symbols)
 		g_array_append_vals(ranges, &(AddressRange){ symbol->address, symbol->address + symbol->size }, 1);
-	sort_by_address(ranges);
+	sort_by_key(ranges);
 	return ranges;
 }
 
@@ -52,7 +52,7 @@ static void sweep(Code *code, const Section *section, const GArray *declared)
 	uint32_t end = section->address + section->size;
 
 	for (uint32_t address = section->address; address < end;) {
-		unsigned next = index_from_address(declared, address + 1);
+		unsigned next = index_from_key(declared, address + 1);
 		uint32_t stop =
 			next < declared->len ? MIN(end, g_array_index(declared, AddressRange, next).address) : end;
 
@@ -75,12 +75,12 @@ static void find_named(Code *code)
 	ARRAY_FOR_EACH(Pointer, pointer, code->image->pointers)
 		if (pointer->target)
 			g_array_append_val(code->named, pointer->target);
-	sort_by_address(code->named);
+	sort_by_key(code->named);
 }
 
 static bool is_declared(const GArray *declared, uint32_t address)
 {
-	unsigned after = index_from_address(declared, address + 1);
+	unsigned after = index_from_key(declared, address + 1);
 
 	return after && address < g_array_index(declared, AddressRange, after - 1).end;
 }
@@ -125,7 +125,7 @@ static void add_part(Code *code, Span run, const GArray *declared)
 
 	const GArray *symbols = code->image->symbols;
 	Part part = { .address = code_instruction(code, run.first)->address, .instructions = run };
-	unsigned index = index_from_address(symbols, part.address);
+	unsigned index = index_from_key(symbols, part.address);
 	if (index < symbols->len && g_array_index(symbols, FunctionSymbol, index).address == part.address)
 		part.symbol = g_array_index(symbols, FunctionSymbol, index).name;
 	g_array_append_val(code->parts, part);

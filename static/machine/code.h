@@ -3,7 +3,6 @@
 
 #include "decode.h"
 #include "static/graph/builder.h"
-#include "static/targets/nodes.h"
 #include "unwind.h"
 
 /* An unbroken run of one function's code. The compiler may move the unlikely blocks to a cold part of their own. */

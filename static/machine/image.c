@@ -4,37 +4,9 @@
 
 #include <string.h>
 
-static int compare_addresses(const void *a, const void *b)
-{
-	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-
-	return (left > right) - (left < right);
-}
-
-void sort_by_address(GArray *array)
-{
-	g_array_sort(array, compare_addresses);
-}
-
-unsigned index_from_address(const GArray *array, uint64_t address)
-{
-	size_t size = g_array_get_element_size((GArray *)array);
-	unsigned low = 0, high = array->len;
-
-	while (low < high) {
-		unsigned middle = low + (high - low) / 2;
-
-		if (*(const uint32_t *)(array->data + middle * size) < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 const Section *image_section_at(const Image *image, uint64_t address)
 {
-	unsigned after = index_from_address(image->sections, address + 1);
+	unsigned after = index_from_key(image->sections, address + 1);
 	const Section *section = after ? &g_array_index(image->sections, Section, after - 1) : NULL;
 
 	return section && address - section->address < section->size ? section : NULL;
@@ -51,7 +23,7 @@ ByteRange image_bytes(const Image *image, uint64_t address)
 
 const Pointer *image_pointer_at(const Image *image, uint64_t address)
 {
-	unsigned index = index_from_address(image->pointers, address);
+	unsigned index = index_from_key(image->pointers, address);
 	const Pointer *pointer = index < image->pointers->len ? &g_array_index(image->pointers, Pointer, index) : NULL;
 
 	return pointer && pointer->address == address ? pointer : NULL;
@@ -75,7 +47,7 @@ static void read_sections(Image *image)
 				    header.sh_flags & SHF_EXECINSTR };
 		g_array_append_val(image->sections, section);
 	}
-	sort_by_address(image->sections);
+	sort_by_key(image->sections);
 }
 
 static void read_relocations(Image *image, Elf_Scn *section, unsigned symbol_table)
@@ -131,7 +103,7 @@ static void read_pointers(Image *image)
 	for (unsigned i = 0; in_place && i < image->sections->len; i++)
 		if (holds_program_data(&g_array_index(image->sections, Section, i)))
 			guess_pointers(image, &g_array_index(image->sections, Section, i));
-	sort_by_address(image->pointers);
+	sort_by_key(image->pointers);
 }
 
 static void read_symbols(Image *image)
@@ -154,7 +126,7 @@ static void read_symbols(Image *image)
 		image->has_symbols |= !function.exported;
 		g_array_append_val(image->symbols, function);
 	}
-	sort_by_address(image->symbols);
+	sort_by_key(image->symbols);
 }
 
 Image *image_open(const char *path, GError **error)

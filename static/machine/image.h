@@ -1,6 +1,7 @@
 /* An ELF file as the loader would lay it out: its bytes, pointers and names, by address. */
 #pragma once
 
+#include "arrays.h"
 #include "static/graph/binary.h"
 #include "static/targets/symbols/debug_file.h"
 
@@ -46,7 +47,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
 const Section *image_section_at(const Image *image, uint64_t address);
 ByteRange image_bytes(const Image *image, uint64_t address);
 const Pointer *image_pointer_at(const Image *image, uint64_t address);
-
-/* For arrays whose elements start with a uint32_t address: sorts, and finds the first at or after an address. */
-void sort_by_address(GArray *array);
-unsigned index_from_address(const GArray *array, uint64_t address);

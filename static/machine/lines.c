@@ -39,9 +39,9 @@ static LocationId locate(Painter *painter, Location scope, const Frame *place)
 static void paint_range(Painter *painter, const Location *scope, Dwarf_Addr low, Dwarf_Addr high)
 {
 	const Code *code = painter->code;
-	unsigned end = index_from_address(code->instructions, high + painter->bias);
+	unsigned end = index_from_key(code->instructions, high + painter->bias);
 
-	for (unsigned i = index_from_address(code->instructions, low + painter->bias); i < end; i++) {
+	for (unsigned i = index_from_key(code->instructions, low + painter->bias); i < end; i++) {
 		Instruction *instruction = code_instruction(code, i);
 		Frame place = { 0 };
 

@@ -128,10 +128,3 @@ const Extent *machine_extent_at(const Graph *graph, uint32_t module, uint64_t ad
 	return address < UINT32_MAX ? bsearch(&byte, graph->extents, graph->extent_count, sizeof(byte), compare_extents)
 				    : NULL;
 }
-
-NodeId machine_node_at(const Graph *graph, uint32_t module, uint64_t address)
-{
-	const Extent *found = machine_extent_at(graph, module, address);
-
-	return found ? found->node : GRAPH_NONE;
-}

@@ -41,9 +41,9 @@ static void collect(Collector *collector, uint32_t address, unsigned depth)
 		g_array_append_val(collector->builder->tables[TABLE_TOKENS], token);
 		collector->tokens->count++;
 	} else if (depth < TABLE_DEPTH_MAX && !g_str_has_prefix(section->name, ".got")) {
-		unsigned end = index_from_address(image->pointers, code_object_end(collector->code, address));
+		unsigned end = index_from_key(image->pointers, code_object_end(collector->code, address));
 
-		for (unsigned i = index_from_address(image->pointers, address); i < end; i++)
+		for (unsigned i = index_from_key(image->pointers, address); i < end; i++)
 			collect(collector, g_array_index(image->pointers, Pointer, i).target, depth + 1);
 	}
 }

@@ -129,8 +129,8 @@ Unwind *unwind_read(const Image *image)
 				  header.sh_addr + (entry.fde.start - (const uint8_t *)data->d_buf) };
 		read_function(unwind, image, cursor, encodings_of(&common.cie));
 	}
-	sort_by_address(unwind->ranges);
-	sort_by_address(unwind->landings);
+	sort_by_key(unwind->ranges);
+	sort_by_key(unwind->landings);
 	return unwind;
 }
 
@@ -176,7 +176,7 @@ bool unwind_has_frame(const Unwind *unwind, uint32_t address)
 
 uint32_t unwind_landing_pad(const Unwind *unwind, uint32_t call)
 {
-	unsigned after = index_from_address(unwind->landings, call + 1);
+	unsigned after = index_from_key(unwind->landings, call + 1);
 	const Landing *landing = after ? &g_array_index(unwind->landings, Landing, after - 1) : NULL;
 
 	return landing && call < landing->end ? landing->pad : 0;

@@ -273,6 +273,6 @@ GArray *dead_ends(const Graph *graph, const Target *target)
 	spare_after_sites(&analysis, may_match_later(target));
 	for (FunctionId id = 0; id < graph->function_count; id++)
 		add_frontier(&analysis, id, contexts[id], 0);
-	add_keyed_frontiers(&analysis, g_array_index(target->states, TargetState, target->states->len - 1).steps);
+	add_keyed_frontiers(&analysis, target_last_state(target)->steps);
 	return found;
 }

@@ -123,19 +123,11 @@ static void spread_from(Prospects *prospects, NodeId node, GArray *work)
 	}
 }
 
-static const TargetFrame *site_frame(const Target *target)
-{
-	const TargetState *state = &g_array_index(target->states, TargetState, target->states->len - 1);
-
-	return &g_array_index(state->frames, TargetFrame,
-			      g_array_index(state->steps, Step, state->steps->len - 1).frame);
-}
-
 /* Any line of one recursing function: all of them must be on the stack. */
 static void expect_recursion(Prospects *prospects, const Target *target)
 {
 	static GArray no_lines;
-	const TargetFrame *site = site_frame(target);
+	const TargetFrame *site = target_site_frame(target);
 
 	if (!g_ptr_array_find(target->recursing, site->function, NULL))
 		return;
@@ -163,7 +155,7 @@ Prospects *prospects_new(const Graph *graph, const Target *target)
 	Prospects found = { .graph = graph };
 
 	if (!target->report)
-		found.frames[found.frame_count++] = *site_frame(target);
+		found.frames[found.frame_count++] = *target_site_frame(target);
 	else if (target->report->kind == FAULT_STACK_EXHAUSTION)
 		expect_recursion(&found, target);
 	else if (target->report->kind != FAULT_LEAK && target->report->kind != FAULT_DATA_RACE)

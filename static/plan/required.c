@@ -78,7 +78,7 @@ static bool requires_everything(const Graph *graph, const Target *target, const 
 	if (!target->report)
 		return false;
 
-	const GArray *steps = g_array_index(target->states, TargetState, target->states->len - 1).steps;
+	const GArray *steps = target_last_state(target)->steps;
 	ARRAY_FOR_EACH(NodeId, node, g_array_index(steps, Step, 0).nodes)
 		if (reachable[graph->nodes[*node].function])
 			return target->report->kind == FAULT_LEAK;

@@ -176,9 +176,7 @@ static void set_rule(Target *target, const DraftStack *stack, const GPtrArray *r
 
 static void set_site(Target *target)
 {
-	const TargetState *state = &g_array_index(target->states, TargetState, target->states->len - 1);
-	unsigned index = g_array_index(state->steps, Step, state->steps->len - 1).frame;
-	const TargetFrame *site = &g_array_index(state->frames, TargetFrame, index);
+	const TargetFrame *site = target_site_frame(target);
 
 	target->function = site->function;
 	target->file = site->file;

@@ -7,7 +7,8 @@
 #define MAX_LINES_AWAY 12
 
 typedef struct {
-	unsigned line, function_line;
+	uint32_t line; /* first, as it is the key */
+	uint32_t function_line;
 	const SourceFunction *function;
 	NodeId node;
 } Code;
@@ -43,13 +44,6 @@ static void mapping_free(void *data)
 	g_ptr_array_unref(mapping->files);
 	g_free(mapping->prefix);
 	g_free(mapping);
-}
-
-static int compare_code(const void *a, const void *b)
-{
-	const Code *left = a, *right = b;
-
-	return (left->line > right->line) - (left->line < right->line);
 }
 
 static int compare_files(const void *a, const void *b)
@@ -139,7 +133,7 @@ LineIndex *line_index_new(const Source *source, const Findings *findings)
 
 	g_autoptr(GList) all = g_hash_table_get_values(index->files);
 	for (GList *each = all; each; each = each->next) {
-		g_array_sort(((BuiltFile *)each->data)->code, compare_code);
+		sort_by_key(((BuiltFile *)each->data)->code);
 		g_ptr_array_add(files, each->data);
 	}
 	g_ptr_array_sort(files, compare_files);
@@ -161,26 +155,10 @@ void line_index_free(LineIndex *index)
 	g_free(index);
 }
 
-/* The first code on the line or after it. May be just past the end. */
-static unsigned first_from(const GArray *code, unsigned line)
-{
-	unsigned low = 0, high = code->len;
-
-	while (low < high) {
-		unsigned middle = low + (high - low) / 2;
-
-		if (g_array_index(code, Code, middle).line < line)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 /* The first code on the line, or else on the next line that has some, if the line is inside that function. */
 static const Code *code_for(const BuiltFile *file, unsigned line)
 {
-	unsigned at = first_from(file->code, line);
+	unsigned at = index_from_key(file->code, line);
 
 	if (at == file->code->len)
 		return NULL;

@@ -128,7 +128,7 @@ static bool may_be_hidden(const GArray *frames, const char *name)
 static Match recursion_match(const Target *target, const Stack *stack)
 {
 	g_autoptr(GPtrArray) actual = recursing_functions(stack->frames);
-	const GArray *frames = g_array_index(target->states, TargetState, target->states->len - 1).frames;
+	const GArray *frames = target_last_state(target)->frames;
 	unsigned shared = 0;
 
 	for (unsigned i = 0; i < target->recursing->len; i++)
@@ -167,7 +167,7 @@ static Match stack_match(const Target *target, const Stack *stack)
 
 static Match report_match(const Target *target, const Report *crash)
 {
-	StateRole role = g_array_index(target->states, TargetState, target->states->len - 1).role;
+	StateRole role = target_last_state(target)->role;
 	Match best = MATCH_NONE;
 
 	/* A race has two fault stacks, and either access may come second. */
@@ -196,7 +196,7 @@ static unsigned confirming_line(const TargetFrame *site, const Finding *finding)
 
 Match finding_match(const Target *target, const Finding *finding, const Report *crash)
 {
-	const GArray *frames = g_array_index(target->states, TargetState, target->states->len - 1).frames;
+	const GArray *frames = target_last_state(target)->frames;
 	const TargetFrame *site = &g_array_index(frames, TargetFrame, 0);
 	bool kinds_agree = !finding->kinds || finding->kinds & 1u << crash->kind;
 	Match best = MATCH_NONE;

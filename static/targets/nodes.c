@@ -1,32 +1,5 @@
 #include "nodes.h"
 
-GArray *numbers_new(void)
-{
-	return g_array_new(false, false, sizeof(uint32_t));
-}
-
-bool numbers_contain(const GArray *numbers, uint32_t number)
-{
-	ARRAY_FOR_EACH(uint32_t, each, numbers)
-		if (*each == number)
-			return true;
-	return false;
-}
-
-void numbers_add(GArray *numbers, uint32_t number)
-{
-	if (!numbers_contain(numbers, number))
-		g_array_append_val(numbers, number);
-}
-
-uint32_t numbers_pop(GArray *numbers)
-{
-	uint32_t last = g_array_index(numbers, uint32_t, numbers->len - 1);
-
-	g_array_set_size(numbers, numbers->len - 1);
-	return last;
-}
-
 LocationId node_call_location(const Graph *graph, NodeId node)
 {
 	SPAN_FOR_EACH(i, graph->nodes[node].places)

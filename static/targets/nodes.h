@@ -1,19 +1,9 @@
 /* Small questions about the graph that both resolution and planning ask. */
 #pragma once
 
+#include "arrays.h"
 #include "graph.h"
 #include "report.h"
-
-#define ARRAY_FOR_EACH(type, item, array) \
-	for (type *item = (type *)(array)->data; item && item < (type *)(array)->data + (array)->len; item++)
-
-/* Appends a node or a line to an array of them, unless it is there. */
-void numbers_add(GArray *numbers, uint32_t number);
-bool numbers_contain(const GArray *numbers, uint32_t number);
-GArray *numbers_new(void);
-
-/* Removes and returns the last one. */
-uint32_t numbers_pop(GArray *numbers);
 
 static inline bool node_calls(const Node *node)
 {

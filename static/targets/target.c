@@ -33,6 +33,15 @@ void target_frame_clear(void *data)
 	g_array_unref(frame->hideable);
 }
 
+Frame target_frame_place(const TargetFrame *frame)
+{
+	if (frame->resolution == FRAME_UNRESOLVED)
+		return frame->reported;
+	return (Frame){ .function = frame->function,
+			.file = frame->file,
+			.line = frame->lines && frame->lines->len ? g_array_index(frame->lines, unsigned, 0) : 0 };
+}
+
 void target_frame_explain(TargetFrame *frame, const char *format, ...)
 {
 	va_list arguments;
@@ -111,9 +120,17 @@ GPtrArray *targets_new(void)
 	return g_ptr_array_new_with_free_func((GDestroyNotify)target_free);
 }
 
+const TargetFrame *target_site_frame(const Target *target)
+{
+	const TargetState *state = target_last_state(target);
+
+	return &g_array_index(state->frames, TargetFrame,
+			      g_array_index(state->steps, Step, state->steps->len - 1).frame);
+}
+
 const GArray *target_sites(const Target *target)
 {
-	const GArray *steps = g_array_index(target->states, TargetState, target->states->len - 1).steps;
+	const GArray *steps = target_last_state(target)->steps;
 
 	return steps->len ? g_array_index(steps, Step, steps->len - 1).nodes : NULL;
 }

@@ -3,7 +3,8 @@
 /* Values followed back from one use, which bounds the stack. Only generated code has more; it gets types alone. */
 #define DEPTH_MAX 4000
 
-bool type_holds_pointer(LLVMTypeRef type)
+/* Whether a value of the type may hold a pointer. The optimiser moves pointers as 64-bit integers, too. */
+static bool type_holds_pointer(LLVMTypeRef type)
 {
 	switch (LLVMGetTypeKind(type)) {
 	case LLVMPointerTypeKind:

@@ -12,9 +12,6 @@ typedef struct {
 Variable value_variable(Reader *reader, LLVMValueRef value);
 Address value_address(Reader *reader, LLVMValueRef pointer);
 
-/* Whether a value of the type may hold a pointer. The optimiser moves pointers as 64-bit integers, too. */
-bool type_holds_pointer(LLVMTypeRef type);
-
 Offset offset_add(Offset offset, int64_t addition);
 
 /* Loads or stores a value word by word. */

@@ -1,5 +1,6 @@
 /* The files to analyse: where they are now, how they parse, and a digest that changes when they do. */
 #include "analyser.h"
+#include "arrays.h"
 
 /* Flags that take a path, which is made absolute so that a tool may run in any folder. */
 static const char *const path_flags[] = { "-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", NULL };
@@ -180,11 +181,6 @@ static void digest_unit(Unit *unit, GHashTable *files)
 	unit->digest = g_strdup(g_checksum_get_string(digest));
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void survey(Sources *sources)
 {
 	g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)file_free);
@@ -210,7 +206,7 @@ static void survey(Sources *sources)
 			sources->root = g_path_get_dirname(child);
 		}
 	}
-	g_ptr_array_sort(sources->files, compare_paths);
+	sort_strings(sources->files);
 }
 
 Sources *sources_new(const GPtrArray *commands, const char *source_folder, GError **error)

@@ -25,7 +25,8 @@ static bool does_more(const Graph *graph, NodeId id, LocationId inlined_at)
 	return false;
 }
 
-bool is_tail_position(const Source *source, NodeId node, LocationId location)
+/* Whether nothing is left for a function to do after the code at `location` in `node`. */
+static bool is_tail_position(const Source *source, NodeId node, LocationId location)
 {
 	static const char *const never_return[] = { "abort", "__assert_fail", "exit", "__cxa_throw", NULL };
 	const Graph *graph = source->graph;

@@ -11,9 +11,6 @@
  */
 uint8_t *routes_to(const Source *source, const SourceFunction *goal);
 
-/* Whether nothing is left for a function to do after the code at `location` in `node`. */
-bool is_tail_position(const Source *source, NodeId node, LocationId location);
-
 /*
  * Adds to `hideable` the frames between a call to `callee` and the goal of `routes`: those that a tail call can hide,
  * and with `shortest` also those of the shortest routes, whatever hid them.
