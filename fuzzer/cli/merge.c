@@ -1,145 +1,15 @@
+/* ebfuzz merge: one result from the output folders of several campaigns or shards. */
+#include "fuzzer/output/merge.h"
+
 #include "command.h"
-#include "fuzzer/output/outcome.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-
-#define SCRATCH ".partial"
-
-/* Where the inputs of other crashes go, since the job folders stay behind. */
-#define CRASHES "crashes"
-
-/* Marks each target and crash with the folder that has its input, until that is copied. */
-#define HOME_KEY "home"
-
-static const char *const lists_with_inputs[] = { "targets", "crash_groups" };
-
-/* Links resolved, each once. */
-static GPtrArray *find_outputs(char *const *operands, GError **error)
-{
-	g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func(free);
-
-	for (; *operands; operands++) {
-		if (!file_exists(*operands, RESULT_FILE)) {
-			fail(error, "there is no " RESULT_FILE " in %s; name the output folders of 'ebfuzz run'",
-			     *operands);
-			return NULL;
-		}
-		if (file_exists(*operands, "queue")) {
-			fail(error, "%s is the folder of one job; name the output folder that holds it", *operands);
-			return NULL;
-		}
-
-		char *path = realpath(*operands, NULL);
-		if (path && !g_ptr_array_find_with_equal_func(outputs, path, g_str_equal, NULL))
-			g_ptr_array_add(outputs, path);
-		else
-			free(path);
-	}
-	return g_steal_pointer(&outputs);
-}
-
-static bool add_output(json_t *result, json_t *sarif, const GPtrArray *outputs, unsigned index, GError **error)
-{
-	const char *output = outputs->pdata[index];
-	g_autoptr(json_t) more = outcome_result(output, error);
-	g_autoptr(json_t) more_sarif = outcome_sarif(output);
-	json_t *item;
-	size_t i;
-
-	if (!more)
-		return false;
-	if (index && g_strcmp0(member_text(result, "build"), member_text(more, "build")) != 0)
-		note("%s is from another build than %s; a verdict may hold for only one of them", output,
-		     (const char *)outputs->pdata[0]);
-	if (!json_object_size(more_sarif))
-		note("%s has no " SARIF_FILE ", so its targets are missing from the merged one", output);
-	for (size_t list = 0; list < G_N_ELEMENTS(lists_with_inputs); list++)
-		json_array_foreach(json_object_get(more, lists_with_inputs[list]), i, item)
-			json_object_set_new(item, HOME_KEY, json_integer(index));
-	result_join(result, more);
-	sarif_join(sarif, more_sarif);
-	return true;
-}
-
-/* The account of a reproducer has a command with the reproducer's path in it. */
-static bool copy_account(const char *from, const char *folder, const char *name, GError **error)
-{
-	g_autofree char *path = g_strconcat(from, ".txt", NULL), *new_name = g_strconcat(name, ".txt", NULL);
-	g_autofree char *to = g_build_filename(folder, name, NULL), *content = NULL;
-
-	if (!g_file_get_contents(path, &content, NULL, NULL))
-		return true;
-
-	g_autoptr(GString) text = g_string_new(content);
-	g_autofree char *quoted_from = g_shell_quote(from), *quoted_to = g_shell_quote(to);
-	if (!g_string_replace(text, quoted_from, quoted_to, 0))
-		g_string_replace(text, from, quoted_to, 0);
-	return file_write(folder, new_name, input_of_text(text->str), SCRATCH, error);
-}
-
-static bool copy_input(json_t *owner, const char *home, const char *folder, GError **error)
-{
-	g_autofree char *from = g_build_filename(home, member_text(owner, "input"), NULL), *content = NULL;
-	const char *id = member_text(owner, "id"), *shelf = id ? REPRODUCERS : CRASHES;
-	size_t length;
-
-	if (!g_file_get_contents(from, &content, &length, NULL))
-		return fail(error, "cannot read %s, which its result names; copy the whole output folder", from);
-
-	Input input = { (const uint8_t *)content, length };
-	g_autofree char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA1, input.bytes, length);
-	g_autofree char *name = g_build_filename(shelf, id ?: digest, NULL);
-	json_object_set_new(owner, "input", json_string(name));
-	return file_make_folder(folder, shelf, error) && file_write(folder, name, input, SCRATCH, error) &&
-	       copy_account(from, folder, name, error);
-}
-
-static bool copy_inputs(json_t *result, const GPtrArray *outputs, const char *folder, GError **error)
-{
-	json_t *item;
-	size_t i;
-
-	for (size_t list = 0; list < G_N_ELEMENTS(lists_with_inputs); list++) {
-		json_array_foreach(json_object_get(result, lists_with_inputs[list]), i, item) {
-			const char *home = outputs->pdata[json_integer_value(json_object_get(item, HOME_KEY))];
-
-			json_object_del(item, HOME_KEY);
-			if (member_text(item, "input") && !g_str_equal(home, folder) &&
-			    !copy_input(item, home, folder, error))
-				return false;
-		}
-	}
-	return true;
-}
-
-/* Without this, the targets of a task that never started would be missing without a word. */
-static void note_missing_shards(const json_t *shards)
-{
-	g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL); /* how many, by the N of K/N */
-	gpointer total, count;
-	GHashTableIter each;
-	json_t *shard;
-	size_t i;
-
-	json_array_foreach(shards, i, shard) {
-		const char *slash = strchr(json_string_value(shard) ?: "", '/');
-
-		total = GSIZE_TO_POINTER(slash ? g_ascii_strtoull(slash + 1, NULL, 10) : 0);
-		g_hash_table_insert(found, total,
-				    GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(found, total)) + 1));
-	}
-	for (g_hash_table_iter_init(&each, found); g_hash_table_iter_next(&each, &total, &count);)
-		if (GPOINTER_TO_SIZE(count) < GPOINTER_TO_SIZE(total))
-			note("only %zu of %zu shards have a result, so the targets of the others may be missing",
-			     GPOINTER_TO_SIZE(count), GPOINTER_TO_SIZE(total));
-}
 
 static void print_verdicts(const json_t *result, const char *folder)
 {
 	const json_t *targets = json_object_get(result, "targets");
 	g_autoptr(GString) text = g_string_new(NULL);
-	size_t counts[VERDICT_NOT_BUILT + 1] = { 0 }, i;
+	size_t counts[VERDICT_COUNT] = { 0 }, i;
 	json_t *target;
 
 	json_array_foreach(targets, i, target) {
@@ -148,58 +18,22 @@ static void print_verdicts(const json_t *result, const char *folder)
 			g_string_append_printf(text, "%s: %s\n  input: %s/%s\n", member_text(target, "verdict"),
 					       member_text(target, "id"), folder, member_text(target, "input"));
 	}
-	g_string_append_printf(text, "%zu target%s", json_array_size(targets),
-			       json_array_size(targets) == 1 ? "" : "s");
-	for (Verdict verdict = 0; verdict < G_N_ELEMENTS(counts); verdict++)
-		if (counts[verdict])
-			g_string_append_printf(text, ", %zu %s", counts[verdict], verdict_name(verdict));
+	verdicts_append_counts(text, counts);
 
 	g_autofree char *safe = printable(text->str);
-	puts(safe);
-}
-
-static bool write_merged(json_t *result, json_t *sarif, const GPtrArray *outputs, const char *output, GError **error)
-{
-	if (!file_make_folder(output, "", error))
-		return false;
-
-	g_autofree char *folder = realpath(output, NULL);
-	g_autoptr(GPtrArray) jobs = outcome_jobs(output);
-	g_autoptr(GPtrArray) folders = g_ptr_array_new();
-	if (!folder)
-		return fail_errno(error, "cannot open %s", output);
-	if (jobs->len && (outputs->len > 1 || !g_str_equal(outputs->pdata[0], folder)))
-		return fail(error, "%s holds a campaign, whose result would be lost; name another --output", output);
-	g_ptr_array_add(folders, folder);
-	for (unsigned i = 0; i < outputs->len; i++)
-		if (!g_str_equal(outputs->pdata[i], folder))
-			g_ptr_array_add(folders, outputs->pdata[i]);
-	g_ptr_array_add(folders, NULL);
-
-	g_auto(Lock) lock = outcome_lock(folder);
-	/* An earlier merge into this folder may have left reproducers that no longer hold. */
-	return (jobs->len || outcome_set_aside(folder, result, error)) && copy_inputs(result, outputs, folder, error) &&
-	       outcome_write((const char *const *)folders->pdata, result, json_object_size(sarif) ? sarif : NULL, NULL,
-			     SCRATCH, error);
+	fputs(safe, stdout);
 }
 
 static int merge(const Arguments *arguments, GError **error)
 {
-	g_autoptr(json_t) result = json_object();
-	g_autoptr(json_t) sarif = json_object();
-
 	if (!arguments->output) {
 		fail(error, "say where the merged result goes, with --output DIR");
 		return STATUS_ERROR;
 	}
 
-	g_autoptr(GPtrArray) outputs = find_outputs(arguments->operands, error);
-	for (unsigned i = 0; outputs && i < outputs->len; i++)
-		if (!add_output(result, sarif, outputs, i, error))
-			return STATUS_ERROR;
-	if (!outputs || !write_merged(result, sarif, outputs, arguments->output, error))
+	g_autoptr(json_t) result = outputs_merge(arguments->operands, arguments->output, error);
+	if (!result)
 		return STATUS_ERROR;
-	note_missing_shards(json_object_get(result, "shards"));
 	if (arguments->json)
 		print_json(g_steal_pointer(&result));
 	else

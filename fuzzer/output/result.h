@@ -7,6 +7,7 @@
 /* Of result.json, and with it of the output folder. */
 #define RESULT_FORMAT 1
 
+/* The best first. */
 typedef enum {
 	VERDICT_REPRODUCED,
 	VERDICT_FLAKY,
@@ -16,6 +17,8 @@ typedef enum {
 	VERDICT_NO_STATIC_PATH,
 	VERDICT_NOT_BUILT,
 } Verdict;
+
+#define VERDICT_COUNT (VERDICT_NOT_BUILT + 1)
 
 static inline bool verdict_is_triggered(Verdict verdict)
 {
@@ -97,6 +100,8 @@ json_t *target_results_to_json(const TargetResult *results, size_t count);
 
 /* The verdicts for a reader, on standard output. Inputs are in `folder`, which may be NULL, and code in `source`. */
 void result_print(const Result *result, const char *folder, const char *source);
+/* Appends a line such as "3 targets, 1 reproduced, 2 reached". */
+void verdicts_append_counts(GString *text, const size_t counts[VERDICT_COUNT]);
 
 /* SARIF 2.1.0 with a result for each finding and each report, and the verdict among its properties. */
 json_t *sarif_from_results(const TargetResult *results, size_t count);

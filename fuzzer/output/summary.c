@@ -81,17 +81,26 @@ static void append_target(GString *text, const TargetResult *result, const char 
 		append_nearness(text, result, source);
 }
 
-static void append_counts(GString *text, const Result *result)
+void verdicts_append_counts(GString *text, const size_t counts[VERDICT_COUNT])
 {
-	size_t counts[VERDICT_NOT_BUILT + 1] = { 0 };
+	size_t total = 0;
 
-	for (size_t i = 0; i < result->target_count; i++)
-		counts[result->targets[i].verdict]++;
-	g_string_append_printf(text, "%zu targets", result->target_count);
-	for (Verdict verdict = 0; verdict < G_N_ELEMENTS(counts); verdict++)
+	for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+		total += counts[verdict];
+	g_string_append_printf(text, "%zu target%s", total, total == 1 ? "" : "s");
+	for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
 		if (counts[verdict])
 			g_string_append_printf(text, ", %zu %s", counts[verdict], verdict_name(verdict));
 	g_string_append_c(text, '\n');
+}
+
+static void append_counts(GString *text, const Result *result)
+{
+	size_t counts[VERDICT_COUNT] = { 0 };
+
+	for (size_t i = 0; i < result->target_count; i++)
+		counts[result->targets[i].verdict]++;
+	verdicts_append_counts(text, counts);
 }
 
 static void append_crashes(GString *text, const GPtrArray *crashes, const char *folder, const char *source)

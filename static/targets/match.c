@@ -1,16 +1,9 @@
 /* Whether a crash is the target's. static/plan/prospects.c follows the same rule, to know what can still match. */
 #include "kinds.h"
 #include "nodes.h"
+#include "recursion.h"
 #include "spelling.h"
 #include "target.h"
-
-/* A function recurses if it has at least this share of the frames of the most frequent: leaves may repeat a little. */
-#define RECURSION_SHARE (1.0 / 8)
-
-static bool same_function(const char *a, const char *b)
-{
-	return a && b && name_agreement(a, b) >= NAMES_NEST;
-}
 
 static bool is_in_function(const TargetFrame *frame, const Frame *actual)
 {
@@ -19,8 +12,8 @@ static bool is_in_function(const TargetFrame *frame, const Frame *actual)
 	if (frame->any_function)
 		return actual->file && path_same(frame->file, actual->file);
 	if (frame->resolution == FRAME_UNRESOLVED)
-		return !frame->reported.function || same_function(frame->reported.function, actual->function);
-	return same_function(frame->function, actual->function) &&
+		return !frame->reported.function || names_same(frame->reported.function, actual->function);
+	return names_same(frame->function, actual->function) &&
 	       (!actual->file || !frame->lines->len || path_same(frame->file, actual->file));
 }
 
@@ -33,7 +26,7 @@ bool target_frame_hides(const TargetFrame *frame, const Frame *actual)
 {
 	ARRAY_FOR_EACH(Frame, hideable, frame->hideable)
 		if ((!hideable->line || hideable->line == actual->line) &&
-		    same_function(hideable->function, actual->function))
+		    names_same(hideable->function, actual->function))
 			return true;
 	return frame->gap;
 }
@@ -84,73 +77,6 @@ static bool freed_alike(const Target *target, const Report *crash)
 		return false;
 	}
 	return true;
-}
-
-GPtrArray *recursing_functions(const GArray *frames)
-{
-	g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-	GPtrArray *recursing = g_ptr_array_new();
-	unsigned most = 0;
-
-	ARRAY_FOR_EACH(Frame, frame, frames) {
-		unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, frame->function)) + 1;
-
-		g_hash_table_insert(counts, (void *)frame->function, GUINT_TO_POINTER(count));
-		most = MAX(most, count);
-	}
-	ARRAY_FOR_EACH(Frame, frame, frames) {
-		unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, frame->function));
-
-		if (frame->function && count > 1 && count >= most * RECURSION_SHARE)
-			g_ptr_array_add(recursing, (void *)frame->function);
-		g_hash_table_remove(counts, frame->function);
-	}
-	return recursing;
-}
-
-static bool names_contain(const GPtrArray *names, const char *name)
-{
-	for (unsigned i = 0; i < names->len; i++)
-		if (same_function(names->pdata[i], name))
-			return true;
-	return false;
-}
-
-static bool may_be_hidden(const GArray *frames, const char *name)
-{
-	ARRAY_FOR_EACH(TargetFrame, frame, frames)
-		ARRAY_FOR_EACH(Frame, hideable, frame->hideable)
-			if (same_function(hideable->function, name))
-				return true;
-	return false;
-}
-
-static Match recursion_match(const Target *target, const Stack *stack)
-{
-	g_autoptr(GPtrArray) actual = recursing_functions(stack->frames);
-	const GArray *frames = target_last_state(target)->frames;
-	unsigned shared = 0;
-
-	for (unsigned i = 0; i < target->recursing->len; i++)
-		shared += names_contain(actual, target->recursing->pdata[i]);
-	if (shared < target->recursing->len)
-		return shared ? MATCH_NEAR : MATCH_NONE;
-	for (unsigned i = 0; i < actual->len; i++)
-		if (!names_contain(target->recursing, actual->pdata[i]) && !may_be_hidden(frames, actual->pdata[i]) &&
-		    !may_be_hidden(target->compared, actual->pdata[i]))
-			return MATCH_NEAR;
-	return MATCH_FULL;
-}
-
-/* A short report of stack exhaustion may show no function twice. Then one of those that it shows must recurse. */
-static bool recurses_in_compared(const Target *target, const Stack *stack)
-{
-	g_autoptr(GPtrArray) actual = recursing_functions(stack->frames);
-
-	ARRAY_FOR_EACH(TargetFrame, frame, target->compared)
-		if (names_contain(actual, frame->function))
-			return true;
-	return false;
 }
 
 static Match stack_match(const Target *target, const Stack *stack)

@@ -92,3 +92,8 @@ NameAgreement name_agreement(const char *a, const char *b)
 		return NAMES_EQUAL;
 	return longer[extra - 1] == ':' ? NAMES_NEST : NAMES_SHARE_BASE;
 }
+
+bool names_same(const char *a, const char *b)
+{
+	return a && b && name_agreement(a, b) >= NAMES_NEST;
+}

@@ -24,5 +24,8 @@ typedef enum {
 
 NameAgreement name_agreement(const char *a, const char *b);
 
+/* Whether two names may be one function's. false if either is NULL. */
+bool names_same(const char *a, const char *b);
+
 /* The name without its namespaces and classes. */
 const char *name_base(const char *name);

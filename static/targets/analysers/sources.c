@@ -1,123 +1,17 @@
-/* The files to analyse: where they are now, how they parse, and a digest that changes when they do. */
-#include "analyser.h"
+/* All the files to analyse, headers included, and digests that change when they do. */
 #include "arrays.h"
-
-/* Flags that take a path, which is made absolute so that a tool may run in any folder. */
-static const char *const path_flags[] = { "-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", NULL };
-static const char *const value_flags[] = { "-D", "-U", "-std=", NULL };
+#include "unit.h"
 
 typedef struct {
 	char *digest;
 	GPtrArray *includes; /* names, as written */
 } File;
 
-/* The start of a path that has changed since the build. Both are empty if nothing moved. */
-typedef struct {
-	char *from, *to;
-} Move;
-
-static void unit_free(Unit *unit)
-{
-	g_free(unit->directory);
-	g_free(unit->file);
-	g_strfreev(unit->flags);
-	g_free(unit->digest);
-	g_free(unit);
-}
-
 static void file_free(File *file)
 {
 	g_free(file->digest);
 	g_ptr_array_unref(file->includes);
 	g_free(file);
-}
-
-static bool is_file(const char *path)
-{
-	return g_file_test(path, G_FILE_TEST_IS_REGULAR);
-}
-
-static bool is_within(const char *path, const char *folder)
-{
-	size_t length = strlen(folder);
-
-	return g_str_has_prefix(path, folder) && (length == 1 || path[length] == '/' || !path[length]);
-}
-
-/* Looks for the longest end of `path` below the source folder. */
-static bool find_move(const char *path, const char *source_folder, Move *move)
-{
-	if (is_file(path)) {
-		*move = (Move){ g_strdup(""), g_strdup("") };
-		return true;
-	}
-	for (const char *end = path; source_folder && end; end = strchr(end + 1, '/')) {
-		g_autofree char *candidate = g_build_filename(source_folder, end, NULL);
-
-		if (is_file(candidate)) {
-			*move = (Move){ g_strndup(path, end - path), g_strdup(source_folder) };
-			return true;
-		}
-	}
-	return false;
-}
-
-static char *path_now(const char *path, const char *directory, const Move *move)
-{
-	g_autofree char *old = g_canonicalize_filename(path, directory);
-
-	return is_within(old, move->from) ? g_build_filename(move->to, old + strlen(move->from), NULL) : g_strdup(old);
-}
-
-static const char *flag_of(const char *word, const char *const *flags)
-{
-	while (*flags && !g_str_has_prefix(word, *flags))
-		flags++;
-	return *flags;
-}
-
-static char **common_flags(const CompileCommand *command, const Move *move)
-{
-	g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
-
-	for (char **word = command->arguments; *word; word++) {
-		const char *path_flag = flag_of(*word, path_flags), *flag = path_flag ?: flag_of(*word, value_flags);
-
-		if (!flag || g_str_equal(*word, "-include-pch") || (g_str_equal(*word, flag) && !word[1]))
-			continue;
-
-		const char *value = g_str_equal(*word, flag) ? *++word : *word + strlen(flag);
-		g_autofree char *path = path_flag ? path_now(value, command->directory, move) : NULL;
-		g_autofree char *joined = g_strconcat(flag, path ?: value, NULL);
-		g_strv_builder_add(flags, joined);
-	}
-	return g_strv_builder_end(flags);
-}
-
-static bool is_cxx(const CompileCommand *command)
-{
-	for (char **word = command->arguments; *word; word++)
-		if (g_regex_match_simple("^(-x|-std=)?(c|gnu)\\+\\+\\w*$", *word, G_REGEX_RAW, 0))
-			return true;
-	return g_regex_match_simple("\\.(C|cc|cp|cpp|CPP|cxx|c\\+\\+)$", command->file, G_REGEX_RAW, 0);
-}
-
-static Unit *unit_new(const CompileCommand *command, const char *source_folder)
-{
-	g_autofree char *built = g_canonicalize_filename(command->file, command->directory);
-	Move move;
-
-	if (!find_move(built, source_folder, &move))
-		return NULL;
-
-	Unit *unit = g_new0(Unit, 1);
-	unit->file = path_now(built, NULL, &move);
-	unit->directory = g_path_get_dirname(unit->file);
-	unit->flags = common_flags(command, &move);
-	unit->is_cxx = is_cxx(command);
-	g_free(move.from);
-	g_free(move.to);
-	return unit;
 }
 
 /* `files` maps a path to its File, so that a header is read once however many units include it. */
@@ -160,7 +54,7 @@ static void digest_unit(Unit *unit, GHashTable *files)
 
 	add_if_new(paths, unit->file, NULL);
 	for (char **word = unit->flags; *word; word++) {
-		const char *flag = flag_of(*word, path_flags), *path = flag ? *word + strlen(flag) : NULL;
+		const char *path = unit_flag_path(*word);
 
 		if (path && is_file(path))
 			add_if_new(paths, path, NULL);

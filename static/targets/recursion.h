@@ -1,0 +1,10 @@
+/* The match rule for an exhausted stack, where the frames at the top are chance. */
+#pragma once
+
+#include "targets.h"
+
+/* A full match if the same functions recurse, and a near one if some do. */
+Match recursion_match(const Target *target, const Stack *stack);
+
+/* A short report of stack exhaustion may show no function twice. Then one of those that it shows must recurse. */
+bool recurses_in_compared(const Target *target, const Stack *stack);
