@@ -3,13 +3,14 @@
 
 #include "json_text.h"
 #include "listing.h"
+#include "saved.h"
+#include "stored.h"
 #include "text.h"
 
 #include <stdio.h>
 
-/* Bytes of an input that the page holds, and of the text beside it. */
+/* Bytes of an input that the page holds. */
 #define MAX_INPUT_SIZE (64 << 10)
-#define MAX_ACCOUNT_SIZE (1 << 20)
 
 /* Lines shown on each side of a frame's own. */
 #define CONTEXT_LINES 2
@@ -61,7 +62,7 @@ static void add_job(json_t *jobs, const char *output, const char *name)
 {
 	g_autofree char *details_path = g_build_filename(output, name, DETAILS_FILE, NULL);
 	g_autofree char *history_path = g_build_filename(output, name, HISTORY_FILE, NULL);
-	json_t *job = json_load_file(details_path, 0, NULL);
+	json_t *job = saved_load(details_path, NULL);
 
 	if (!json_is_object(job)) {
 		json_decref(job);
@@ -88,26 +89,15 @@ static json_t *read_jobs(const char *const *outputs)
 	return jobs;
 }
 
-/* The page is passed on, so it takes nothing from outside the output folder, whatever a result or a link says. */
-static bool is_file_in(const char *path, const char *folder)
-{
-	g_autofree char *real_path = realpath(path, NULL), *real_folder = realpath(folder, NULL);
-
-	return real_path && real_folder && g_str_has_prefix(real_path, real_folder) &&
-	       real_path[strlen(real_folder)] == '/' && g_file_test(real_path, G_FILE_TEST_IS_REGULAR);
-}
-
 static void add_input(json_t *inputs, const char *output, const char *name)
 {
-	g_autofree char *path = g_build_filename(output, name, NULL), *beside = g_strconcat(path, ".txt", NULL);
-	g_autofree char *bytes = NULL;
-	size_t size;
-
-	if (!is_file_in(path, output) || !g_file_get_contents(path, &bytes, &size, NULL))
+	g_autoptr(GBytes) input = stored_input(output, name, NULL);
+	if (!input)
 		return;
 
-	g_autofree char *encoded = g_base64_encode((const guchar *)bytes, MIN(size, MAX_INPUT_SIZE));
-	g_autofree char *account = is_file_in(beside, output) ? text_read(beside, MAX_ACCOUNT_SIZE, NULL) : NULL;
+	size_t size = g_bytes_get_size(input);
+	g_autofree char *encoded = g_base64_encode(g_bytes_get_data(input, NULL), MIN(size, MAX_INPUT_SIZE));
+	g_autofree char *account = stored_account(output, name);
 	json_object_set_new(inputs, name,
 			    json_pack("{sI ss ss?}", "size", (json_int_t)size, "base64", encoded, "account", account));
 }

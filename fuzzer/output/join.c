@@ -1,5 +1,7 @@
 #include "join.h"
 
+#include "saved.h"
+
 Verdict verdict_of_json(const json_t *target)
 {
 	Verdict verdict = 0;
@@ -28,19 +30,18 @@ static bool is_sound(const json_t *result)
 		    verdict_of_json(item) > VERDICT_NOT_BUILT || !has_safe_input(item))
 			return false;
 	json_array_foreach(json_object_get(result, "crash_groups"), i, item)
-		if (!member_text(item, "kind") || !has_safe_input(item))
+		if (!member_text(item, "kind") || member_text(item, "id") || !has_safe_input(item))
 			return false;
-	return json_is_array(targets) && member_number(result, "format") >= 1;
+	return json_is_array(targets) && member_number(result, "format") == RESULT_FORMAT && saved_numbers_fit(result);
 }
 
 json_t *result_load(const char *path, GError **error)
 {
-	json_error_t problem;
-	g_autoptr(json_t) result = json_load_file(path, 0, &problem);
+	g_autoptr(json_t) result = saved_load(path, error);
 
 	if (!result)
-		fail(error, "cannot read %s: %s; remove it, or name another output folder", path, problem.text);
-	else if (member_number(result, "format") > RESULT_FORMAT)
+		return NULL;
+	if (member_number(result, "format") > RESULT_FORMAT)
 		fail(error, "%s has format %.0f, from a later ebfuzz; upgrade, or name another output folder", path,
 		     member_number(result, "format"));
 	else if (!is_sound(result))

@@ -1,6 +1,7 @@
 #include "merge.h"
 
 #include "outcome.h"
+#include "stored.h"
 
 #include <stdlib.h>
 
@@ -63,36 +64,34 @@ static bool add_output(json_t *result, json_t *sarif, const GPtrArray *outputs, 
 }
 
 /* The account of a reproducer has a command with the reproducer's path in it. */
-static bool copy_account(const char *from, const char *folder, const char *name, GError **error)
+static char *moved_account(const char *home, const char *old_name, const char *folder, const char *name)
 {
-	g_autofree char *path = g_strconcat(from, ".txt", NULL), *new_name = g_strconcat(name, ".txt", NULL);
-	g_autofree char *to = g_build_filename(folder, name, NULL), *content = NULL;
+	g_autofree char *account = stored_account(home, old_name);
+	if (!account)
+		return NULL;
 
-	if (!g_file_get_contents(path, &content, NULL, NULL))
-		return true;
-
-	g_autoptr(GString) text = g_string_new(content);
+	g_autofree char *from = g_build_filename(home, old_name, NULL), *to = g_build_filename(folder, name, NULL);
 	g_autofree char *quoted_from = g_shell_quote(from), *quoted_to = g_shell_quote(to);
+	GString *text = g_string_new(account);
 	if (!g_string_replace(text, quoted_from, quoted_to, 0))
 		g_string_replace(text, from, quoted_to, 0);
-	return file_write(folder, new_name, input_of_text(text->str), SCRATCH, error);
+	return g_string_free(text, FALSE);
 }
 
 static bool copy_input(json_t *owner, const char *home, const char *folder, GError **error)
 {
-	g_autofree char *from = g_build_filename(home, member_text(owner, "input"), NULL), *content = NULL;
 	const char *id = member_text(owner, "id"), *shelf = id ? REPRODUCERS : CRASHES;
-	size_t length;
+	g_autoptr(GBytes) input = stored_input(home, member_text(owner, "input"), error);
+	if (!input)
+		return false;
 
-	if (!g_file_get_contents(from, &content, &length, NULL))
-		return fail(error, "cannot read %s, which its result names; copy the whole output folder", from);
-
-	Input input = { (const uint8_t *)content, length };
-	g_autofree char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA1, input.bytes, length);
+	g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, input);
 	g_autofree char *name = g_build_filename(shelf, id ?: digest, NULL);
+	g_autofree char *account_name = g_strconcat(name, ".txt", NULL);
+	g_autofree char *account = moved_account(home, member_text(owner, "input"), folder, name);
 	json_object_set_new(owner, "input", json_string(name));
-	return file_make_folder(folder, shelf, error) && file_write(folder, name, input, SCRATCH, error) &&
-	       copy_account(from, folder, name, error);
+	return file_make_folder(folder, shelf, error) && file_write(folder, name, input_of(input), SCRATCH, error) &&
+	       (!account || file_write(folder, account_name, input_of_text(account), SCRATCH, error));
 }
 
 static bool copy_inputs(json_t *result, const GPtrArray *outputs, const char *folder, GError **error)

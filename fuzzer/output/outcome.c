@@ -1,12 +1,16 @@
 #include "outcome.h"
 
 #include "html.h"
+#include "saved.h"
+#include "stored.h"
+#include "text.h"
 
 #include <stdio.h>
 #include <xxhash.h>
 
 /* Names the build and targets that the verdicts are for. */
 #define AIM_FILE ".aim"
+#define AIM_LIMIT 4096 /* bytes; it holds one digest */
 
 /* Seconds. A job holds the lock briefly, unless it has been suspended. */
 #define LOCK_PATIENCE 5.0
@@ -57,9 +61,13 @@ json_t *outcome_sarif(const char *folder)
 	json_t *sum = json_object();
 
 	for (unsigned i = 0; i < paths->len; i++) {
-		g_autoptr(json_t) part = json_load_file(paths->pdata[i], 0, NULL);
+		g_autoptr(GError) error = NULL;
+		g_autoptr(json_t) part = saved_load(paths->pdata[i], &error);
 
-		sarif_join(sum, part);
+		if (part)
+			sarif_join(sum, part);
+		else if (g_file_test(paths->pdata[i], G_FILE_TEST_EXISTS))
+			note("findings may be missing from " SARIF_FILE ": %s", error->message);
 	}
 	return sum;
 }
@@ -87,15 +95,16 @@ Lock outcome_lock(const char *folder)
 static bool set_aside(const char *folder, const char *id, GError **error)
 {
 	static const char *const suffixes[] = { ".txt", "" };
-	g_autofree char *path = g_build_filename(folder, REPRODUCERS, id, NULL), *content = NULL;
-	size_t length;
+	g_autofree char *name = g_build_filename(REPRODUCERS, id, NULL), *path = g_build_filename(folder, name, NULL);
+	g_autoptr(GBytes) content = stored_input(folder, name, NULL);
+	Input input = content ? input_of(content) : input_of_text(id);
 
-	if (!g_file_get_contents(path, &content, &length, error) || !file_make_folder(folder, OLD_REPRODUCERS, error))
+	if (!file_make_folder(folder, OLD_REPRODUCERS, error))
 		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
 		g_autofree char *from = g_strconcat(path, suffixes[i], NULL);
 		g_autofree char *to = g_strdup_printf("%s/" OLD_REPRODUCERS "/%s.%08x%s", folder, id,
-						      (uint32_t)XXH3_64bits(content, length), suffixes[i]);
+						      (uint32_t)XXH3_64bits(input.bytes, input.length), suffixes[i]);
 
 		if (rename(from, to) != 0 && !*suffixes[i])
 			return fail_errno(error, "cannot move %s to %s", from, to);
@@ -155,10 +164,11 @@ static bool start_anew(const char *folder, const GPtrArray *jobs, GError **error
 
 bool outcome_claim(const char *folder, const char *aim_id, const char *job, const char *scratch, GError **error)
 {
-	g_autofree char *path = g_build_filename(folder, AIM_FILE, NULL), *earlier = NULL;
+	g_autofree char *path = g_build_filename(folder, AIM_FILE, NULL);
+	g_autofree char *earlier = text_read(path, AIM_LIMIT, NULL);
 	g_autoptr(GPtrArray) jobs = outcome_jobs(folder);
 
-	if (g_file_get_contents(path, &earlier, NULL, NULL) && g_str_equal(earlier, aim_id))
+	if (g_strcmp0(earlier, aim_id) == 0)
 		return true;
 	if (!check_none_runs(folder, jobs, job, error))
 		return false;

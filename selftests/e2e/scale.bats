@@ -65,6 +65,17 @@ has_ended() {
 	cmp one/reproducers/first-???? merged/old-reproducers/first-????.????????
 }
 
+@test "merge copies nothing from outside an output folder" {
+	cp -r "$DATA/output-1" out
+	echo private >secret
+	ln -sf "$PWD/secret" out/reproducers/first-abee.txt
+	ebfuzz merge out --output merged
+	run ! grep -r private merged
+	ln -sf "$PWD/secret" out/reproducers/first-abee
+	run -2 ebfuzz merge out --output merged
+	[[ $output == *"links out of its output folder"* ]]
+}
+
 @test "merge says what is wrong with its arguments" {
 	cp -r "$DATA/output-1" out
 	run -2 ebfuzz merge out

@@ -77,3 +77,22 @@ build_block() {
 	replay -- 3
 	expect replay.json '.targets[].verdict' reproduced
 }
+
+# expect_rules SARIF WORDS: each word is RULE=VERDICT.
+expect_rules() {
+	expect "$1" '[.runs[].results[] | "\(.ruleId)=\(.properties.verdict)"] | sort[]' "$2"
+}
+
+@test "the SARIF of a campaign, resumed or merged, keeps each finding's own verdict" {
+	build_block
+	grep -v zero findings.txt >two.txt
+	configure ./program 'findings = two.txt'
+	for _ in new resumed; do
+		run -0 ebfuzz run config.ini
+		[[ $output == *'confirms: '*' bounds, on line 7'* ]]
+		expect_rules out/findings.sarif 'bounds=reproduced uninit=reached'
+	done
+	ebfuzz merge out --output merged
+	expect_rules merged/findings.sarif 'bounds=reproduced uninit=reached'
+	expect merged/findings.sarif '[.runs[].results[] | select(.level == "error" or .properties.input)] | length' 1
+}

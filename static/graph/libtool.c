@@ -1,6 +1,11 @@
 #include "libtool.h"
 
+#include "bounded.h"
+
 #include <string.h>
+
+/* Bytes. A wrapper is about 7 KB, and a link command of any length. */
+#define WRAPPER_LIMIT (16 << 20)
 
 /* Each text that the pattern's one group matches, joined by colons. */
 static char *captures(const char *text, const char *pattern)
@@ -18,8 +23,9 @@ static char *captures(const char *text, const char *pattern)
 
 char *libtool_unwrap(const char *script, char **library_path)
 {
-	g_autofree char *text = NULL;
-	if (!g_file_get_contents(script, &text, NULL, NULL) || !strstr(text, "generated_by_libtool_version"))
+	g_autoptr(GBytes) content = bounded_read(script, WRAPPER_LIMIT, NULL);
+	g_autofree char *text = content ? g_strndup(g_bytes_get_data(content, NULL), g_bytes_get_size(content)) : NULL;
+	if (!text || !strstr(text, "generated_by_libtool_version"))
 		return NULL;
 
 	g_autofree char *name = captures(text, "^\\s*program=(?:lt-)?'([^']+)'");
