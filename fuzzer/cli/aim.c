@@ -2,6 +2,7 @@
 
 #include "activity.h"
 #include "analysers.h"
+#include "fuzzer/exec/privileges.h"
 #include "fuzzer/service/daemon.h"
 #include "machine.h"
 
@@ -114,6 +115,7 @@ Aim *aim_new(Config *config, GError **error)
 
 	*aim = (Aim){ .config = config, .findings = findings_new(), .targets = targets_new() };
 	aim->program = find_program(aim, error);
+	privileges_program_found();
 	if (!aim->program || !read_findings(aim, error))
 		return NULL;
 

@@ -60,8 +60,10 @@ static size_t count_reached(const Result *result)
 
 static char *describe(Frame place)
 {
-	g_autofree char *file = g_path_get_basename(place.file ?: "?");
+	if (!place.file || !*place.file)
+		return g_strdup(place.function ?: "?");
 
+	g_autofree char *file = g_path_get_basename(place.file);
 	return g_strdup_printf(place.line ? "%s %s:%u" : "%s %s", place.function ?: "?", file, place.line);
 }
 
@@ -229,8 +231,9 @@ static void show_line(const Status *status)
 				       result->target_count, count_reached(result), result_count_triggered(result),
 				       status->targets.active);
 	else if (only->furthest_frame.function)
-		g_string_append_printf(line, "score %.2f at %s:%u", only->best_state_score,
-				       only->furthest_frame.function, only->furthest_frame.line);
+		g_string_append_printf(line, only->furthest_frame.line ? "score %.2f at %s:%u" : "score %.2f in %s",
+				       only->best_state_score, only->furthest_frame.function,
+				       only->furthest_frame.line);
 	else
 		g_string_append_printf(line, "score %.2f", only->best_state_score);
 	note("%s", line->str);

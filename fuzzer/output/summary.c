@@ -13,12 +13,13 @@
 
 static void append_frame(GString *text, Frame frame, const char *source)
 {
-	if (frame.function || !frame.file)
-		g_string_append_printf(text, "%s%s", frame.function ?: "?",
-				       !frame.file  ? ""
-				       : frame.line ? " at "
-						    : " in ");
-	if (frame.file)
+	bool has_file = frame.file && *frame.file;
+
+	if (frame.function || !has_file)
+		g_string_append(text, frame.function ?: "?");
+	if (frame.function && has_file)
+		g_string_append(text, frame.line ? " at " : " in ");
+	if (has_file)
 		g_string_append_printf(text, frame.line ? "%s:%u" : "%s", path_shorten(frame.file, source), frame.line);
 }
 

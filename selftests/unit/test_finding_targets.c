@@ -65,6 +65,30 @@ START_TEST(findings_out_of_reach_are_kept)
 }
 END_TEST
 
+START_TEST(namesakes_in_many_folders_get_ids_of_their_own)
+{
+	g_autoptr(Findings) findings = findings_new();
+	g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
+	const unsigned copies = 5000;
+
+	fixture_finding(&fixture, findings, "a", "twin1")->place.file = g_intern_string("frames.c");
+	for (unsigned i = 0; i < copies; i++) {
+		g_autofree char *path = g_strdup_printf("copy%u/frames.c", i);
+
+		fixture_finding(&fixture, findings, "a", "spin")->place.file = g_intern_string(path);
+	}
+
+	g_autoptr(GPtrArray) targets = targets_of(findings);
+	ck_assert_uint_eq(targets->len, 1 + copies);
+	for (unsigned i = 0; i < targets->len; i++) {
+		const Target *target = targets->pdata[i];
+
+		ck_assert_int_eq(target->standing, i ? TARGET_NOT_BUILT : TARGET_REACHABLE);
+		ck_assert(g_hash_table_add(ids, target->id));
+	}
+}
+END_TEST
+
 START_TEST(it_is_an_error_if_nothing_is_built)
 {
 	g_autoptr(Findings) findings = findings_new();
@@ -142,6 +166,7 @@ void add_tests(TCase *tests)
 	tcase_add_unchecked_fixture(tests, build, NULL);
 	tcase_add_test(tests, blocks_take_the_consensus_of_their_function);
 	tcase_add_test(tests, findings_out_of_reach_are_kept);
+	tcase_add_test(tests, namesakes_in_many_folders_get_ids_of_their_own);
 	tcase_add_test(tests, it_is_an_error_if_nothing_is_built);
 	tcase_add_test(tests, a_flow_becomes_ordered_states);
 	tcase_add_loop_test(tests, a_crash_must_pass_the_place_and_agree_in_kind, 0, G_N_ELEMENTS(matches));

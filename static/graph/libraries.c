@@ -4,6 +4,7 @@
 #include "user.h"
 
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* The system's loader and not the one that the file names, which could be any program. */
@@ -14,8 +15,12 @@
 /* Entries looked at, so that a program in a home folder or /tmp does not take seconds to find. */
 #define SEARCH_ENTRIES_MAX 20000
 
-static void become_user(void *user)
+/* Seconds for the loader's listing. It takes milliseconds, unless a library is a pipe or on a dead mount. */
+#define LISTING_TIME_LIMIT 60
+
+static void prepare_loader(void *user)
 {
+	alarm(LISTING_TIME_LIMIT);
 	if (!user_become(*(const User *)user))
 		_exit(EXIT_FAILURE);
 }
@@ -40,9 +45,12 @@ bool libraries_needed(const char *path, const char *cwd, char **environment, GPt
 	User user = user_invoking();
 	int status;
 
-	if (!g_spawn_sync(cwd, argv, environment, G_SPAWN_DEFAULT, become_user, &user, &listing, &complaint, &status,
+	if (!g_spawn_sync(cwd, argv, environment, G_SPAWN_DEFAULT, prepare_loader, &user, &listing, &complaint, &status,
 			  error))
 		return false;
+	if (WIFSIGNALED(status))
+		return fail(error, "cannot list the libraries of %s: %s; check that 'ldd' can", path,
+			    g_strsignal(WTERMSIG(status)));
 	if (status != 0)
 		return fail(error, "%s\nif a library is elsewhere, add env = LD_LIBRARY_PATH=FOLDER to [program]",
 			    g_strchomp(complaint));

@@ -93,28 +93,40 @@ static void add_mapping(LineIndex *index, const GPtrArray *files, const char *pa
 	g_hash_table_insert(index->mappings, (void *)path, mapping);
 }
 
-/*
- * If ci/src/io.c is the build's src/io.c, then ci/ is the root, and ci/tests/util.c is not the build's src/util.c.
- * Each tool may have its own root, and a system header has the same path wherever the root is.
- */
-static bool shows_namesake(const Mapping *root, const Mapping *mapping)
+/* Names the start of a mapping's prefix as a root. Each tool may have its own. */
+static char *root_key(const Mapping *mapping, size_t length)
 {
-	return root->files->len && root->tool == mapping->tool && !g_str_has_prefix(root->path, "/usr/") &&
-	       g_path_is_absolute(root->path) == g_path_is_absolute(mapping->path) &&
-	       strlen(root->prefix) < strlen(mapping->prefix) && g_str_has_prefix(mapping->prefix, root->prefix);
+	return g_strdup_printf("%s %d %.*s", mapping->tool, g_path_is_absolute(mapping->path), (int)length,
+			       mapping->prefix);
 }
 
+static bool is_below_a_root(const Mapping *mapping, GHashTable *roots)
+{
+	for (const char *rest = mapping->prefix; *rest; rest = strchr(rest, '/') + 1) {
+		g_autofree char *key = root_key(mapping, rest - mapping->prefix);
+
+		if (g_hash_table_contains(roots, key))
+			return true;
+	}
+	return false;
+}
+
+/* If ci/src/io.c is the build's src/io.c, then ci/ is the root, and ci/tests/util.c is not the build's src/util.c. */
 static void drop_namesakes(LineIndex *index)
 {
 	g_autoptr(GList) mappings = g_hash_table_get_values(index->mappings);
+	g_autoptr(GHashTable) roots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for (GList *each = mappings; each; each = each->next) {
-		Mapping *mapping = each->data;
+		const Mapping *mapping = each->data;
 
-		for (GList *other = mappings; other && mapping->files->len; other = other->next)
-			if (shows_namesake(other->data, mapping))
-				g_ptr_array_set_size(mapping->files, 0);
+		/* A system header has the same path wherever the root is. */
+		if (mapping->files->len && !g_str_has_prefix(mapping->path, "/usr/"))
+			g_hash_table_add(roots, root_key(mapping, strlen(mapping->prefix)));
 	}
+	for (GList *each = mappings; each; each = each->next)
+		if (is_below_a_root(each->data, roots))
+			g_ptr_array_set_size(((Mapping *)each->data)->files, 0);
 }
 
 LineIndex *line_index_new(const Source *source, const Findings *findings)

@@ -150,7 +150,7 @@ GHashTable *target_ids(const GPtrArray *targets)
 	GHashTable *ids = g_hash_table_new(g_str_hash, g_str_equal);
 
 	for (unsigned i = 0; i < targets->len; i++)
-		g_hash_table_add(ids, ((Target *)targets->pdata[i])->id);
+		g_hash_table_insert(ids, ((Target *)targets->pdata[i])->id, NULL);
 	return ids;
 }
 
@@ -160,12 +160,24 @@ void target_set_id(Target *target, GHashTable *ids)
 		target->function ? g_strdup(name_base(target->function)) : g_path_get_basename(target->file);
 
 	g_strcanon(base, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+
+	g_autofree char *longest = g_strdup_printf("%.*s-%s", ID_NAME_LENGTH, base, target->digest);
+	unsigned all_digits = strlen(target->digest);
+	void *known, *numbered;
+	/* Files of one name in many folders share a digest. Once all of it is taken, its entry counts those after it.
+	 */
+	if (g_hash_table_lookup_extended(ids, longest, &known, &numbered)) {
+		unsigned count = GPOINTER_TO_UINT(numbered);
+
+		do {
+			g_free(target->id);
+			target->id = g_strdup_printf("%s-%u", longest, all_digits + ++count);
+		} while (g_hash_table_contains(ids, target->id));
+		g_hash_table_insert(ids, known, GUINT_TO_POINTER(count));
+	}
 	for (unsigned digits = ID_DIGITS; !target->id || g_hash_table_contains(ids, target->id); digits++) {
 		g_free(target->id);
-		if (digits <= strlen(target->digest))
-			target->id = g_strdup_printf("%.*s-%.*s", ID_NAME_LENGTH, base, digits, target->digest);
-		else
-			target->id = g_strdup_printf("%.*s-%s-%u", ID_NAME_LENGTH, base, target->digest, digits);
+		target->id = g_strndup(longest, strlen(longest) - all_digits + digits);
 	}
-	g_hash_table_add(ids, target->id);
+	g_hash_table_insert(ids, target->id, NULL);
 }

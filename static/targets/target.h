@@ -13,7 +13,7 @@ TargetState *target_add_state(Target *target, StateRole role);
 /* An array of Step that owns their nodes. */
 GArray *steps_new(void);
 
-/* The ids of `targets`, as a set. */
+/* The ids of `targets`, for target_set_id(). */
 GHashTable *target_ids(const GPtrArray *targets);
 
 /* Gives a target with a digest an id that is not in `ids`, and adds it to them. */

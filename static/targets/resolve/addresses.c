@@ -24,6 +24,21 @@ static void drop_start_up(const Graph *graph, DraftStack *stack)
 		g_array_set_size(stack->frames, count - 1);
 }
 
+static bool has_function_named(const Source *source, const char *name)
+{
+	for (unsigned i = 0; i < source->functions->len; i++)
+		if (((const SourceFunction *)source->functions->pdata[i])->name == name)
+			return true;
+	return false;
+}
+
+/* Another name may be an alias. It is not if it stands elsewhere, and with no build id it may be another build's. */
+static bool name_contradicts(const Source *source, const Frame *reported, const SourceFunction *at_address)
+{
+	return reported->function && reported->function != at_address->name &&
+	       (!reported->build_id || has_function_named(source, reported->function));
+}
+
 void resolve_addresses(const Source *source, DraftStack *stack)
 {
 	const Graph *graph = source->graph;
@@ -35,8 +50,7 @@ void resolve_addresses(const Source *source, DraftStack *stack)
 			continue;
 
 		const SourceFunction *function = source->of_function[graph->nodes[extent->node].function];
-		/* With no build id to go by, another name at this address shows another build. */
-		if (reported->function && !reported->build_id && reported->function != function->name)
+		if (name_contradicts(source, reported, function))
 			continue;
 		draft->extent = extent;
 		draft->frame.code = (Span){ extent->address, extent->end - extent->address };
