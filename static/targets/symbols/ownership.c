@@ -69,9 +69,10 @@ static bool matches(const char *patterns, const char *text)
 	char pattern[64];
 
 	while (text && *patterns) {
-		size_t length = strcspn(patterns, " ");
+		size_t length = strcspn(patterns, " "), kept = MIN(length, sizeof(pattern) - 1);
 
-		g_strlcpy(pattern, patterns, MIN(length + 1, sizeof(pattern)));
+		memcpy(pattern, patterns, kept);
+		pattern[kept] = '\0';
 		if (fnmatch(pattern, text, 0) == 0)
 			return true;
 		patterns += length + (patterns[length] == ' ');
