@@ -12,6 +12,9 @@
 
 #define OLDEST_KERNEL "5.17"
 
+/* Seconds for the compiler, or for an empty program. */
+#define COMMAND_TIMEOUT 120
+
 static bool say(GString *detail, bool passed, const char *text)
 {
 	g_string_assign(detail, text);
@@ -90,14 +93,20 @@ static bool has_namespaces(GString *detail)
 	return !cause;
 }
 
+/* An alarm outlasts exec. */
+static void set_deadline(G_GNUC_UNUSED gpointer unused)
+{
+	alarm(COMMAND_TIMEOUT);
+}
+
 /* `detail` gets the first line of its output, or of its errors if it fails. */
 static bool runs(GString *detail, const char *const *argv)
 {
 	g_autofree char *output = NULL, *errors = NULL;
 	g_autoptr(GError) error = NULL;
 	int status;
-	bool passed = g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, NULL, NULL, &output, &errors, &status,
-				   &error) &&
+	bool passed = g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_DEFAULT, set_deadline, NULL, &output, &errors,
+				   &status, &error) &&
 		      g_spawn_check_wait_status(status, &error);
 	const char *text = passed ? output : errors && *errors ? errors : error->message;
 
