@@ -154,6 +154,26 @@ has_another() {
 	LD_PRELOAD=$PWD/clock.so ebfuzz run config.ini
 }
 
+has_one_child() {
+	[ "$(below "$campaign" | wc -l)" = 1 ]
+}
+
+@test "an interrupted scan keeps the jobs that it finished" {
+	export XDG_CACHE_HOME=$PWD/cache
+	mkdir tools
+	# Stands for an analyser that starts after clang, and is still at work once clang has finished.
+	printf '#!/bin/sh\ntouch %s/began\nexec sleep 100\n' "$PWD" >tools/cppcheck
+	chmod +x tools/cppcheck
+	PATH=$PWD/tools:$PATH ebfuzz scan config.ini --set 'targets.scan=clang cppcheck' >log 2>&1 3>&- &
+	campaign=$!
+	eventually test -e began
+	eventually has_one_child
+	kill -TERM $campaign
+	ends_with 2 'the scan was interrupted'
+	run ebfuzz scan config.ini --set targets.scan=clang
+	[[ $output == *'clang: '*'from the cache'* ]]
+}
+
 @test "no symboliser is needed" {
 	open_gate
 	ASAN_SYMBOLIZER_PATH=/nonexistent/llvm-symbolizer PATH=/nonexistent "$(command -v ebfuzz)" run config.ini

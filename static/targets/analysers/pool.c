@@ -106,6 +106,45 @@ static char *describe_timeout(double limit)
 	return g_strdup_printf("over the time limit of %g s", limit);
 }
 
+/* Of a processor, for each task that wants one. */
+static double processor_share(void)
+{
+	g_autofree char *load = NULL;
+	g_auto(GStrv) fields = g_strsplit(g_file_get_contents("/proc/loadavg", &load, NULL, NULL) ? load : "", " ", -1);
+	/* The fourth is "RUNNABLE/ALL", and counts this process too. */
+	double others = g_strv_length(fields) > 3 ? g_ascii_strtod(fields[3], NULL) - 1 : 0;
+
+	return CLAMP((double)sysconf(_SC_NPROCESSORS_ONLN) / MAX(others, 1), LEAST_PROCESSOR_SHARE, 1);
+}
+
+static char *read_task_file(long pid, const char *name)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%ld/task/%ld/%s", pid, pid, name);
+	char *text;
+
+	return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+}
+
+/* Whether the main thread of a process, or of a descendant, is running or waits to. */
+static bool wants_processor(long pid)
+{
+	g_autofree char *status = read_task_file(pid, "stat"), *children = read_task_file(pid, "children");
+	bool wants = g_str_has_prefix(strrchr(status, ')') ?: "", ") R");
+	long child;
+
+	for (char *rest = children; !wants && (child = strtol(rest, &rest, 10)) > 0;)
+		wants = wants_processor(child);
+	return wants;
+}
+
+/* A wait for a processor is not counted, or one scan on a busy machine would mark jobs as too slow for good. */
+static double time_to_charge(const Worker *worker, double elapsed)
+{
+	double share = processor_share();
+
+	return share < 1 && wants_processor(worker->pid) ? elapsed * share : elapsed;
+}
+
 static void watch(Worker *worker, double elapsed, double time_limit)
 {
 	Job *job = worker->job;
@@ -147,36 +186,26 @@ static void show_progress(const Worker *workers, unsigned count, unsigned done, 
 	note("scanning: %u of %u jobs done; running %s", done, total, running->str);
 }
 
-/* Of a processor, for each task that wants one. A busy machine must not mark a job as too slow for every later scan. */
-static double processor_share(void)
-{
-	g_autofree char *load = NULL;
-	g_auto(GStrv) fields = g_strsplit(g_file_get_contents("/proc/loadavg", &load, NULL, NULL) ? load : "", " ", -1);
-	/* The fourth is "RUNNABLE/ALL", and counts this process too. */
-	double others = g_strv_length(fields) > 3 ? g_ascii_strtod(fields[3], NULL) - 1 : 0;
-
-	return CLAMP((double)sysconf(_SC_NPROCESSORS_ONLN) / MAX(others, 1), LEAST_PROCESSOR_SHARE, 1);
-}
-
-static void run_all(const GPtrArray *jobs, Worker *workers, unsigned count, double time_limit)
+/* Returns how many were started. */
+static unsigned run_all(const GPtrArray *jobs, Worker *workers, unsigned count, double time_limit)
 {
 	g_autoptr(GTimer) timer = g_timer_new();
 	double before = 0, next_progress = PROGRESS_INTERVAL;
 	unsigned started = 0;
 
 	while (!interrupted) {
-		double now = g_timer_elapsed(timer, NULL), elapsed = (now - before) * processor_share();
+		double now = g_timer_elapsed(timer, NULL);
 		unsigned busy = 0;
 
 		for (Worker *worker = workers; worker < workers + count; worker++) {
 			if (worker->job)
-				watch(worker, elapsed, time_limit);
+				watch(worker, time_to_charge(worker, now - before), time_limit);
 			while (!worker->job && started < jobs->len)
 				start_job(worker, jobs->pdata[started++], time_limit);
 			busy += worker->job != NULL;
 		}
 		if (!busy)
-			return;
+			break;
 		if (now >= next_progress) {
 			show_progress(workers, count, started - busy, jobs->len);
 			next_progress = now + PROGRESS_INTERVAL;
@@ -184,6 +213,17 @@ static void run_all(const GPtrArray *jobs, Worker *workers, unsigned count, doub
 		before = now;
 		g_usleep(POLL_INTERVAL);
 	}
+	return started;
+}
+
+/* So that the next scan goes on from here. */
+static void store_if_finished(const Job *job)
+{
+	g_autoptr(Findings) found = findings_new();
+
+	if (job->too_slow ||
+	    (!job->failure && findings_read_output(found, job->output, job->tool->analyser->log_format, NULL)))
+		job_store(job);
 }
 
 bool jobs_run(const GPtrArray *jobs, double time_limit, GError **error)
@@ -196,10 +236,16 @@ bool jobs_run(const GPtrArray *jobs, double time_limit, GError **error)
 	interrupted = false;
 	sigaction(SIGINT, &handler, &old_interrupt);
 	sigaction(SIGTERM, &handler, &old_terminate);
-	run_all(jobs, workers, count, time_limit);
-	for (unsigned i = 0; i < count; i++)
-		if (workers[i].job)
-			reap(&workers[i]);
+
+	unsigned started = run_all(jobs, workers, count, time_limit);
+	for (Worker *worker = workers; worker < workers + count; worker++) {
+		if (worker->job) {
+			reap(worker);
+			release(worker, g_strdup("interrupted"));
+		}
+	}
+	for (unsigned i = 0; interrupted && i < started; i++)
+		store_if_finished(jobs->pdata[i]);
 	sigaction(SIGINT, &old_interrupt, NULL);
 	sigaction(SIGTERM, &old_terminate, NULL);
 	return !interrupted || fail(error, "the scan was interrupted");
