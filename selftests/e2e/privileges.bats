@@ -86,11 +86,11 @@ each_thread() {
 	done
 }
 
-@test "under sudo, plan has none in effect when it reads a report" {
+@test "under sudo, plan has none by the time that it reads a report" {
 	as_sudoer
 	reading report.txt plan config.ini
 	is_sudoer $background
-	has $background CapEff ''
+	has $background CapPrm ''
 	stop_reading
 }
 
