@@ -49,7 +49,7 @@ aim() {
 	echo 'Program received signal SIGSEGV, Segmentation fault.' >crash.txt
 	for function in $1; do echo "#$((frame++))  0x0000555555555200 in $function ()"; done >>crash.txt
 	shift
-	printf '%s\n' '[targets]' 'report = crash.txt' '[campaign]' 'seeds = seeds' 'time = 60s' 'random_seed = 1' \
+	printf '%s\n' '[targets]' 'report = crash.txt' '[campaign]' 'seeds = seeds' 'time = 90s' 'random_seed = 1' \
 		'[service]' "pid = $PID" "$@" >config.ini
 }
 
@@ -78,7 +78,8 @@ reach() {
 # Without the commands that end or stall it, and as a user who can write nowhere.
 serve_redis() {
 	local command hidden=()
-	for command in shutdown replicaof slaveof client acl config script eval eval_ro function failover sync psync; do
+	for command in shutdown replicaof slaveof client acl config script eval eval_ro function failover sync psync \
+		pfselftest; do
 		hidden+=(--rename-command "$command" '')
 	done
 	serve setpriv --reuid 65534 --regid 65534 --clear-groups "$BIN/redis-server" --port 6379 --bind 127.0.0.1 \
@@ -124,7 +125,7 @@ sets_a_second() {
 	attach=$(jq .setup_seconds out/result.json)
 	sleep 35
 	before=$(jq -c '[.executions, .seconds]' out/result.json)
-	sleep 6
+	sleep 10
 	after=$(jq -c '[.executions, .seconds]' out/result.json)
 	fuzzed=$(jq -n "[$before, $after] | (.[1][0] - .[0][0]) / (.[1][1] - .[0][1]) | floor")
 	kill -STOP "$EBFUZZ"

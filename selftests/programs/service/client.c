@@ -1,4 +1,4 @@
-/* Sends the files in turn to a port on loopback for two seconds, a connection each. Prints the connections a second. */
+/* Sends the files in turn to a port on loopback for five seconds, a connection each. Prints the connections a second. */
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SECONDS 2
+#define SECONDS 5
 
 static double now(void)
 {
