@@ -214,30 +214,43 @@ static bool has_changed(const Family *family)
 	return __atomic_load_n(&family_shared(family)->changes, __ATOMIC_SEQ_CST) != family->changes_seen;
 }
 
-bool family_spin(Family *family)
+static bool spin(Family *family, struct pollfd *sources, size_t count)
 {
-	if (family->waits_until_spin) {
-		family->waits_until_spin--;
-	} else if (!has_changed(family)) {
-		for (gint64 end = g_get_monotonic_time() + SPIN_TIME;
-		     !has_changed(family) && g_get_monotonic_time() < end;)
-			__builtin_ia32_pause();
+	gint64 end = g_get_monotonic_time() + SPIN_TIME;
+	bool has_paid;
 
-		bool has_paid = has_changed(family);
-		family->waits_until_spin = has_paid ? 0 : family->spin_pause;
-		family->spin_pause =
-			has_paid ? family->spin_pause / 4 : MIN(2 * family->spin_pause + 1, LONGEST_SPIN_PAUSE);
-	}
-	if (has_changed(family))
-		return true;
+	while (!(has_paid = has_changed(family) || poll(sources, count, 0) != 0) && g_get_monotonic_time() < end)
+		continue;
+	family->waits_until_spin = has_paid ? 0 : family->spin_pause;
+	family->spin_pause = has_paid ? family->spin_pause / 4 : MIN(2 * family->spin_pause + 1, LONGEST_SPIN_PAUSE);
+	return has_paid;
+}
+
+static bool sleep_on(Family *family, struct pollfd *sources, size_t count, double seconds)
+{
 	/* The kernel counts and then reads this flag, so one side sees what the other did. */
 	__atomic_store_n(&family_shared(family)->is_asleep, true, __ATOMIC_SEQ_CST);
-	return has_changed(family);
+
+	bool woke = has_changed(family) || poll(sources, count, (int)(MAX(seconds, 0) * 1000) + 1) != 0;
+	family_shared(family)->is_asleep = false;
+	return woke;
+}
+
+bool family_await(Family *family, struct pollfd *sources, size_t count, double seconds)
+{
+	bool has_happened = has_changed(family);
+
+	if (!has_happened && family->waits_until_spin)
+		family->waits_until_spin--;
+	else if (!has_happened)
+		has_happened = spin(family, sources, count);
+	has_happened = has_happened || sleep_on(family, sources, count, seconds);
+	family_silence(family);
+	return has_happened;
 }
 
 void family_silence(Family *family)
 {
-	family_shared(family)->is_asleep = false;
 	ring_buffer__consume(family->bell);
 	family->changes_seen = __atomic_load_n(&family_shared(family)->changes, __ATOMIC_SEQ_CST);
 }

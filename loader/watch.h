@@ -4,6 +4,7 @@
 #include "uprobes.h"
 
 #include "family.h"
+#include <poll.h>
 #include <sys/types.h>
 
 typedef struct Family Family;
@@ -29,11 +30,15 @@ GArray *family_members(const Family *family);
 /* Kills each process that was forked for one of ebfuzz's connections, and has served no other. */
 void family_end_workers(const Family *family);
 
-/* Readable when a fault has come, or after family_spin() has failed a request may be done; until it is silenced. */
+/* Readable when a fault has come, until it is silenced. */
 int family_bell(const Family *family);
-/* Spins briefly, as long as that pays. Returns whether either has happened since the bell was last silenced. */
-bool family_spin(Family *family);
 void family_silence(Family *family);
+
+/*
+ * Waits up to `seconds` until a request may be done, a fault comes, or one of `sources` is ready, and returns whether
+ * any of that happened. The bell must be among them. It spins briefly before it sleeps, as long as that pays.
+ */
+bool family_await(Family *family, struct pollfd *sources, size_t count, double seconds);
 
 /* Clears what the last run left, and counts from now. */
 void family_begin_run(Family *family);

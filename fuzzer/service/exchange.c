@@ -85,10 +85,8 @@ static bool await(Connection *connection, short events, double seconds)
 		{ family_bell(connection->family), POLLIN, 0 },
 		{ connection->is_closed ? -1 : connection->socket, (short)(events | POLLRDHUP), 0 },
 	};
-	bool has_happened = family_spin(connection->family) ||
-			    poll(sources, G_N_ELEMENTS(sources), (int)(MAX(seconds, 0) * 1000) + 1) != 0;
+	bool has_happened = family_await(connection->family, sources, G_N_ELEMENTS(sources), seconds);
 
-	family_silence(connection->family);
 	drain(connection);
 	if (sources[0].revents)
 		connection->is_closed = true;

@@ -1,5 +1,4 @@
-/* One connection to a service: sends an input's messages, each once the kernel says that the last has been dealt with.
- */
+/* One connection to a service: sends an input's messages, each once the kernel says that the last is done. */
 #pragma once
 
 #include "fuzzer/cli/config.h"

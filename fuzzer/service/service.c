@@ -160,8 +160,7 @@ bool service_run(Service *service, Input input, double timeout, RunOutcome *outc
 
 	*outcome = RUN_CRASHED;
 	g_string_truncate(service->crash, 0);
-	/* A crash may come after its request is done, from a timer or another thread. The transcript holds its cause.
-	 */
+	/* A timer or another thread may crash after the request is done. The transcript holds the cause. */
 	if (service->daemon.listener && take_crash(service))
 		return true;
 	for (*outcome = RUN_KILLED; *outcome != RUN_CRASHED && connection_next(&input, &connection);) {
@@ -188,8 +187,7 @@ bool service_check(Service *service, Input input, GError **error)
 	return outcome == RUN_CRASHED || service->shared->touched_count ||
 	       fail(error,
 		    "step 3 of 3, probing: a request hit no probe in %s; if a library or another program serves it, "
-		    "name "
-		    "that with [program] library, or attach to its process",
+		    "name that with [program] library, or attach to its process",
 		    service->daemon.launch->argv[0]);
 }
 
@@ -203,8 +201,7 @@ GString *service_replay(Service *service, Input input, GError **error)
 	bool is_fresh = !service->is_used || is_down(service);
 	if (!service_run(service, input, REPLAY_TIMEOUT, &outcome, error))
 		return NULL;
-	/* An attached service can be made fresh only by a crash, and earlier requests may have had a part in this one.
-	 */
+	/* Only a crash makes an attached service fresh, and earlier requests may have had a part in this one. */
 	if (!is_fresh && is_down(service) && *service->config->service.restart &&
 	    !service_run(service, input, REPLAY_TIMEOUT, &outcome, error))
 		return NULL;
