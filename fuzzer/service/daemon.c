@@ -120,6 +120,8 @@ static bool attach(Daemon *daemon, GError **error)
 	if (!daemon_configured_pid(config, &pid, error) || !family_enrol(daemon->family, pid, error) ||
 	    !find_listener(daemon, error))
 		return false;
+	if (daemon->listener->pid == pid && !listener_check_alone(daemon->listener, error))
+		return false;
 
 	g_autofree char *name = binary_name(pid);
 	note("fuzzing process %d (%s) at %s. Warning: the requests are real, and its data may be damaged", pid,

@@ -259,6 +259,34 @@ Listener *listener_find(const GArray *members, const Address *address, GError **
 	return NULL;
 }
 
+static pid_t parent_of(pid_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/status", pid), *text = NULL;
+	const char *line = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, "\nPPid:") : NULL;
+
+	return line ? (pid_t)g_ascii_strtoll(line + strlen("\nPPid:"), NULL, 10) : 0;
+}
+
+bool listener_check_alone(const Listener *listener, GError **error)
+{
+	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
+	pid_t parent = parent_of(listener->pid);
+	g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/children", parent, parent), *text = NULL;
+	g_auto(GStrv) children = g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? text : "", " ", -1);
+	g_autoptr(GHashTable) sockets = sockets_at(listener->pid, &listener->address);
+
+	for (char **child = children; *child; child++) {
+		pid_t pid = (pid_t)g_ascii_strtoll(*child, NULL, 10);
+
+		if (pid && pid != listener->pid && remove_held(sockets, pid))
+			return fail(error,
+				    "process %d shares %s with process %d, which could get the requests; attach to "
+				    "their parent, %d",
+				    listener->pid, listener->address.text, pid, parent);
+	}
+	return true;
+}
+
 void listener_free(Listener *listener)
 {
 	const int descriptors[] = { listener->process, listener->network, listener->file };

@@ -16,6 +16,9 @@ Listener *listener_find(const GArray *members, const Address *address, GError **
 void listener_free(Listener *listener);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listener, listener_free)
 
+/* Fails if another child of its parent holds the socket too, as the workers of a pre-forked service do. */
+bool listener_check_alone(const Listener *listener, GError **error);
+
 /* Waits up to `seconds` for that process to end. */
 bool listener_has_ended(const Listener *listener, double seconds);
 

@@ -237,6 +237,16 @@ stop_watching() {
 	[ "$(inside awk '/^Tcp: [0-9]/ { print $6 }' /proc/net/snmp)" = 0 ]
 }
 
+@test "one of several pre-forked workers is refused, with the process to attach to instead" {
+	serve ./server prefork tcp 7000
+	local children=/proc/$PID/task/$PID/children
+	eventually grep -q '[0-9] [0-9]' "$children"
+	configure store "pid = $(cut -d' ' -f1 "$children")" 'address = tcp://127.0.0.1:7000'
+	run -2 inside ebfuzz run config.ini
+	[[ $output == *"attach to their parent, $PID"* ]]
+	[ "$(inside awk '/^Tcp: [0-9]/ { print $6 }' /proc/net/snmp)" = 0 ]
+}
+
 @test "other clients' requests are no feedback" {
 	serve ./server loop tcp 7000
 	configure store "pid = $PID" 'address = tcp://127.0.0.1:7000'
