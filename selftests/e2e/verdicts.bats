@@ -1,6 +1,7 @@
 # Which findings and reports a crash confirms.
 load common
 load campaign
+load doors
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -95,4 +96,16 @@ expect_rules() {
 	ebfuzz merge out --output merged
 	expect_rules merged/findings.sarif 'bounds=reproduced uninit=reached'
 	expect merged/findings.sarif '[.runs[].results[] | select(.level == "error" or .properties.input)] | length' 1
+}
+
+@test "a second bug in a block that has its reproducer is kept as a near crash" {
+	build_block
+	mkdir seeds
+	printf ah >seeds/overflow
+	printf za >seeds/zero
+	configure ./program 'findings = findings.txt'
+	start --set campaign.seeds=seeds --set campaign.keep_going=on
+	eventually sh -c 'ls out/default/crashes/*heap-buffer-overflow* out/default/crashes/*fpe*'
+	stop TERM
+	expect out/result.json '[.targets[0].confirmed[], .crash_groups[].near == .targets[0].id] | length, last' '2 true'
 }
