@@ -109,3 +109,19 @@ expect_rules() {
 	stop TERM
 	expect out/result.json '[.targets[0].confirmed[], .crash_groups[].near == .targets[0].id] | length, last' '2 true'
 }
+
+@test "a function that is only ever called through a cast has a path" {
+	cat >cast.c <<-'EOF'
+		#include <stdio.h>
+		typedef int (*Handler)(void *);
+		static int fits(void *data) { return data != NULL; }
+		static void takes_a_number(long number) { printf("%ld", number); }
+		static void in_no_table(long number) { printf("%lx", number); }
+		Handler handlers[] = { fits, (Handler)takes_a_number }, unused = (Handler)in_no_table;
+		int main(void) { return handlers[getchar() & 1](NULL); }
+	EOF
+	ebfuzz-cc -O1 cast.c -o program
+	configure ./program 'line = cast.c:4' 'line = cast.c:5'
+	ebfuzz plan --json config.ini >plan.json
+	expect plan.json '.targets[] | .function, .standing' 'takes_a_number reachable in_no_table no-static-path'
+}

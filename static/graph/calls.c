@@ -1,6 +1,8 @@
 #include "calls.h"
 
+#include "arrays.h"
 #include "runtime.h"
+#include "signature.h"
 #include "symbols.h"
 
 #include <string.h>
@@ -179,6 +181,49 @@ static void add_outside_entry(Resolver *resolver, const Symbol *entry)
 	call_outside(resolver, node, HOME_LIBRARY);
 }
 
+/* Symbol: the functions whose address is taken, and that nothing was found to run. */
+static GHashTable *find_uncalled(const Resolver *resolver)
+{
+	const Builder *builder = resolver->builder;
+	g_autofree bool *called = g_new0(bool, builder->tables[TABLE_FUNCTIONS]->len);
+	GHashTable *uncalled = g_hash_table_new(NULL, NULL);
+
+	ARRAY_FOR_EACH(Edge, edge, builder->call_edges)
+		called[edge->to] = true;
+	for (unsigned i = 0; i < resolver->pointed_to->len; i++) {
+		Symbol *symbol = resolver->pointed_to->pdata[i];
+
+		if (symbol->bodies->len > 0 && !called[symbol_body(symbol, 0)] &&
+		    builder_function(builder, symbol_body(symbol, 0))->flags == FUNCTION_ADDRESS_TAKEN)
+			g_hash_table_add(uncalled, symbol);
+	}
+	return uncalled;
+}
+
+/* A function that is in a call's pointer, though its type fits no call at all, was cast to the type of one. */
+static void resolve_casts(Resolver *resolver)
+{
+	const GArray *calls = resolver->builder->calls;
+	g_autoptr(GHashTable) uncalled = find_uncalled(resolver);
+
+	for (uint32_t i = 0; i < calls->len && g_hash_table_size(uncalled) > 0; i++) {
+		const Call *call = &g_array_index(calls, Call, i);
+		bool unknown;
+
+		if (call->callee)
+			continue;
+
+		g_autoptr(GPtrArray) held = points_to_targets(resolver->points_to, i, &unknown);
+		for (unsigned j = 0; j < held->len; j++) {
+			const Symbol *symbol = held->pdata[j];
+
+			if (g_hash_table_contains(uncalled, symbol) &&
+			    signature_survives_cast(symbol->signature, call->signature))
+				call_symbol(resolver, call->node, symbol);
+		}
+	}
+}
+
 void resolve_calls(Builder *builder, const PointsTo *points_to)
 {
 	g_autoptr(GPtrArray) pointed_to = g_ptr_array_new();
@@ -193,4 +238,6 @@ void resolve_calls(Builder *builder, const PointsTo *points_to)
 		add_outside_entry(&resolver, entry_symbol(builder));
 	for (uint32_t i = 0; i < builder->calls->len; i++)
 		resolve_call(&resolver, i);
+	if (points_to)
+		resolve_casts(&resolver);
 }

@@ -52,3 +52,12 @@ bool signature_accepts(const char *function, const char *call)
 		i++;
 	return !function[i] || (function[i] == '!' && !call[i]);
 }
+
+bool signature_survives_cast(const char *function, const char *call)
+{
+	size_t i = 1;
+
+	while (call[i] && function[i] && function[i] != '!' && (call[i] == 'f') == (function[i] == 'f'))
+		i++;
+	return !function[i];
+}

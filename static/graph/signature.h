@@ -13,3 +13,6 @@ const char *signature_of_call(LLVMValueRef call);
  * ignore the last arguments and a call may ignore the result. A C++ function is strict, and must get what it declares.
  */
 bool signature_accepts(const char *function, const char *call);
+
+/* Whether it would at least find its arguments, as integers and pointers share their registers. Never a strict one. */
+bool signature_survives_cast(const char *function, const char *call);

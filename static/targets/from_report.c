@@ -1,5 +1,6 @@
 /* A crash report becomes a target. */
 #include "kinds.h"
+#include "recursion.h"
 #include "resolve/draft.h"
 #include "spelling.h"
 #include "symbols/ownership.h"

@@ -2,7 +2,6 @@
 
 #include "arrays.h"
 #include "spelling.h"
-#include "target.h"
 
 /* A function recurses if it has at least this share of the frames of the most frequent: leaves may repeat a little. */
 #define RECURSION_SHARE (1.0 / 8)

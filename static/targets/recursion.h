@@ -3,6 +3,9 @@
 
 #include "targets.h"
 
+/* The functions that a stack of Frame shows recursing. Empty if none does. */
+GPtrArray *recursing_functions(const GArray *frames);
+
 /* A full match if the same functions recurse, and a near one if some do. */
 Match recursion_match(const Target *target, const Stack *stack);
 

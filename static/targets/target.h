@@ -29,6 +29,3 @@ void target_frame_clear(void *frame);
 
 /* Adds a clause to the frame's reason. */
 void target_frame_explain(TargetFrame *frame, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-/* The functions that a stack of Frame shows recursing. Empty if none does. */
-GPtrArray *recursing_functions(const GArray *frames);
