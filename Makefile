@@ -131,7 +131,5 @@ help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | sort | expand -t 17
 
 include $(wildcard static/instrument/rules.mk static/instrument/runtime/rules.mk bpf/rules.mk selftests/rules.mk selftests/*/rules.mk)
-# Where Debian keeps asm/types.h. Only gcc can be asked for it, and CC may be clang.
-BPF_CFLAGS += -idirafter /usr/include/x86_64-linux-gnu
 -include $(shell find $(B) \( -path $(B)/bench -o -path $(B)/deb -o -path $(B)/kernels \) -prune -o -name '*.d' -print 2>/dev/null)
 endif
