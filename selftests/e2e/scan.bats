@@ -73,3 +73,16 @@ finds() {
 	rm -r "$folder"
 	[[ $output == *'infer failed'*'ran as 65534'* ]]
 }
+
+@test "a scan that outlasts the campaign's time still leaves some for fuzzing" {
+	need_root
+	need flawfinder
+	printf '#include <stdio.h>\nint main(void)\n{\n\treturn getchar() == 1;\n}\n' >slow.c
+	ebfuzz-cc slow.c -o slow
+	printf '[program]\ncommand = ./slow\n[targets]\nscan = flawfinder\n[campaign]\ntime = 2s\n' >config.ini
+	printf '#!/bin/sh\nsleep 2.5\nexec %s "$@"\n' "$(command -v flawfinder)" >flawfinder
+	chmod +x flawfinder
+	PATH=$PWD:$PATH run -1 ebfuzz run config.ini
+	[[ $output == *'so the campaign will end after'* ]]
+	jq -e '.executions > 1 and .targets[0].verdict == "reached"' out/result.json
+}
