@@ -26,3 +26,11 @@ fuzz: all $(B)/sites-sample ## Fuzz each of PARSERS for FUZZ_SECONDS (300), with
 	$(MAKE) --no-print-directory B=$(B)/$(FUZZER) $($(FUZZER)_BUILD) $(B)/$(FUZZER)/harness
 	$(if $(filter ebfuzz,$(FUZZER)),$(AS_ROOT)) env EBFUZZ_BIN='$(abspath $(B)/bin)' \
 		selftests/fuzz/run.sh $(FUZZER) $(B)/$(FUZZER)/harness '$(FUZZ_DIR)' $(FUZZ_SECONDS) $(PARSERS)
+
+# Without optimisation, which builds sooner. The programs under test come from the plain ebfuzz-cc.
+SANITIZED_TESTS = $(patsubst $(B)/%,$(B)/sanitized/%,$(filter $(UNIT_TESTS),$(CHOSEN_TESTS)))
+
+check-sanitized: all $(B)/sites-sample ## Run the unit tests under ASan and UBSan; ONLY=WORD picks files by name
+	$(MAKE) --no-print-directory B=$(B)/sanitized CC='$(CLANG)' CFLAGS='-O0 $(SANITIZED)' $(SANITIZED_TESTS)
+	@G_SLICE=always-malloc UBSAN_OPTIONS=print_stacktrace=1 EBFUZZ_BIN='$(abspath $(B)/bin)' \
+		selftests/run.sh $(SANITIZED_TESTS)

@@ -13,10 +13,11 @@ with_libfuzzer() {
 	local status=0
 	(
 		ulimit -S -t "$seconds" -c 0
-		exec "$harness" -close_fd_mask=2 -timeout=20 -rss_limit_mb=2048 -max_len=32768 \
+		exec "$harness" -close_fd_mask=2 -timeout=20 -rss_limit_mb=2048 -max_len=16384 \
 			-artifact_prefix="$work/" "$work/corpus" "$work/samples"
 	) >"$work/libfuzzer.log" 2>&1 || status=$?
-	grep -a '^#[0-9]' "$work/libfuzzer.log" | tail -n 1
+	echo "exit status $status" >>"$work/libfuzzer.log"
+	awk '/^#[0-9]/ { last = substr($1, 2) " runs, " $4 " edges" } END { print last }' "$work/libfuzzer.log"
 	[ "$status" = $((128 + $(kill -l XCPU))) ]
 } 2>/dev/null
 

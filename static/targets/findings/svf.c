@@ -13,10 +13,12 @@ static const GRegex *bug_pattern(void)
 static Frame read_place(const char *text)
 {
 	static GRegex *regex;
-	g_auto(GStrv) groups =
-		regex_groups(regex_cached(&regex, "ln\"?: *(\\d+),? *(?:\"?cl\"?: *(\\d+),? *)?\"?(?:fl|file)\"?: "
-						  "*+\"?([^\"]{1,4096}?)\"? {0,8}[})]"),
-			     text);
+	/* No place is longer, and the pattern would try each "ln" of a longer line against all the rest. */
+	g_autofree char *start = g_strndup(text, strnlen(text, PATH_MAX));
+	g_auto(GStrv) groups = regex_groups(
+		regex_cached(&regex,
+			     "ln\"?: *(\\d+),? *(?:\"?cl\"?: *(\\d+),? *)?\"?(?:fl|file)\"?: *+\"?([^\"]+?)\"? *+[})]"),
+		start);
 
 	return groups ? place_new(groups[3], number_from_text(groups[1]), number_from_text(groups[2])) : (Frame){ 0 };
 }
