@@ -6,7 +6,7 @@ FUZZER := libfuzzer
 FUZZ_DIR := $(B)/fuzz
 
 SANITIZED := -gline-tables-only -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
-PARSER_OBJECTS := $(patsubst %.c,$(B)/%.o,$(filter-out %/harness.c,$(wildcard selftests/fuzz/*.c)))
+PARSER_OBJECTS := $(patsubst %.c,$(B)/%.o,$(filter-out %/harness.c %/interning.c,$(wildcard selftests/fuzz/*.c)))
 libfuzzer_BUILD = CC='$(CLANG)' CFLAGS='-O1 $(SANITIZED) -fsanitize=fuzzer-no-link'
 ebfuzz_BUILD = CC='$(abspath $(B)/bin/ebfuzz-cc)' CFLAGS='-O1 $(SANITIZED)'
 
@@ -18,8 +18,17 @@ $(B)/sites-sample: selftests/programs/gate.c $(B)/bin/ebfuzz-cc
 $(B)/selftests/unit/test_parsers: $(PARSER_OBJECTS)
 check: $(B)/sites-sample
 
+ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)
+$(UNIT_TESTS) $(B)/harness: $(B)/selftests/fuzz/interning.o
+endif
+
+# ebfuzz-cc does not pass -Wa,-I on to an .incbin outside a function.
+ifneq ($(findstring ebfuzz-cc,$(CC)),)
+$(B)/fuzzer/exec/runtime_image.o: override CC = $(CLANG)
+endif
+
 $(B)/harness: $(B)/selftests/fuzz/harness.o $(PARSER_OBJECTS) $(B)/libebfuzz.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer $^ $(LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -o $@
 
 fuzz: all $(B)/sites-sample ## Fuzz each of PARSERS for FUZZ_SECONDS (300), with FUZZER=libfuzzer or ebfuzz
 	$(if $($(FUZZER)_BUILD),,$(error FUZZER is libfuzzer or ebfuzz))

@@ -78,12 +78,13 @@ json_t *tree_from_json(const char *path, const char *text, const char **at, GErr
 
 typedef struct {
 	XML_Parser parser;
-	json_t *root;
-	json_t *open[MAX_DEPTH];
 	unsigned depth, elements;
 	const char *refusal; /* why parsing was stopped, or NULL */
-	GString *text;	     /* since the last tag */
 	size_t end;	     /* the offset after the root element; 0 until it is closed */
+
+	/* Since the last tag. NULL while the document is only measured, and no tree is built. */
+	GString *text;
+	json_t *open[MAX_DEPTH];
 } XmlBuilder;
 
 static void refuse(XmlBuilder *builder, const char *why)
@@ -100,32 +101,40 @@ static void open_doctype(void *data, G_GNUC_UNUSED const char *name, G_GNUC_UNUS
 		refuse(data, "declares XML entities or attributes, which no analyser does; remove its DOCTYPE");
 }
 
-static void open_element(void *data, const char *name, const char **attributes)
+static void add_element(XmlBuilder *builder, const char *name, const char **attributes)
 {
-	XmlBuilder *builder = data;
-
-	if (builder->depth == MAX_DEPTH || ++builder->elements > MAX_XML_ELEMENTS) {
-		refuse(builder, builder->depth == MAX_DEPTH ? TOO_DEEP : TOO_MANY(MAX_XML_ELEMENTS, "elements"));
-		return;
-	}
-
 	json_t *element = json_pack("{ss s{} s[]}", "name", name, "attributes", "children");
+
 	for (; *attributes; attributes += 2)
 		json_object_set_new(json_object_get(element, "attributes"), attributes[0], json_string(attributes[1]));
 	if (builder->depth)
 		json_array_append_new(json_object_get(builder->open[builder->depth - 1], "children"), element);
-	else
-		builder->root = element;
-	builder->open[builder->depth++] = element;
+	builder->open[builder->depth] = element;
 	g_string_truncate(builder->text, 0);
+}
+
+static void open_element(void *data, const char *name, const char **attributes)
+{
+	XmlBuilder *builder = data;
+
+	if (builder->depth == MAX_DEPTH)
+		refuse(builder, TOO_DEEP);
+	else if (++builder->elements > MAX_XML_ELEMENTS)
+		refuse(builder, TOO_MANY(MAX_XML_ELEMENTS, "elements"));
+	else if (builder->text)
+		add_element(builder, name, attributes);
+	builder->depth++;
 }
 
 static void close_element(void *data, G_GNUC_UNUSED const char *name)
 {
 	XmlBuilder *builder = data;
 
-	json_object_set_new(builder->open[--builder->depth], "text", json_string(g_strstrip(builder->text->str)));
-	g_string_truncate(builder->text, 0);
+	builder->depth--;
+	if (builder->text) {
+		json_object_set_new(builder->open[builder->depth], "text", json_string(g_strstrip(builder->text->str)));
+		g_string_truncate(builder->text, 0);
+	}
 	if (builder->depth == 0) {
 		builder->end = XML_GetCurrentByteIndex(builder->parser) + XML_GetCurrentByteCount(builder->parser);
 		XML_StopParser(builder->parser, XML_FALSE);
@@ -134,39 +143,49 @@ static void close_element(void *data, G_GNUC_UNUSED const char *name)
 
 static void add_text(void *data, const char *text, int length)
 {
-	g_string_append_len(((XmlBuilder *)data)->text, text, length);
+	XmlBuilder *builder = data;
+
+	if (builder->text)
+		g_string_append_len(builder->text, text, length);
+}
+
+static bool parse_xml(XmlBuilder *builder, const char *path, const char *text, const char *start, GError **error)
+{
+	/* The text is UTF-8 by now, whatever its declaration says. */
+	XML_Parser parser = builder->parser = XML_ParserCreate("UTF-8");
+	const char *next = start;
+	size_t length;
+
+	XML_SetUserData(parser, builder);
+	XML_SetStartDoctypeDeclHandler(parser, open_doctype);
+	XML_SetElementHandler(parser, open_element, close_element);
+	XML_SetCharacterDataHandler(parser, add_text);
+	/* Chunks grow, since Expat reads a token that one of them cuts from its start again. */
+	do {
+		length = strnlen(next, FIRST_XML_CHUNK + (next - start));
+		next += length;
+	} while (XML_Parse(parser, next - length, length, !*next) == XML_STATUS_OK && *next);
+
+	enum XML_Error code = XML_GetErrorCode(parser);
+	bool cut = code == XML_ERROR_UNCLOSED_TOKEN || code == XML_ERROR_NO_ELEMENTS;
+	if (builder->refusal)
+		fail(error, "%s %s", path, builder->refusal);
+	else if (!builder->end)
+		fail_at(path, text, cut ? next : start + MAX(XML_GetCurrentByteIndex(parser), 0), "XML",
+			XML_ErrorString(code), error);
+	XML_ParserFree(parser);
+	return builder->end;
 }
 
 json_t *tree_from_xml(const char *path, const char *text, const char **at, GError **error)
 {
 	g_autoptr(GString) pending = g_string_new(NULL);
-	/* The text is UTF-8 by now, whatever its declaration says. */
-	XmlBuilder builder = { .parser = XML_ParserCreate("UTF-8"), .text = pending };
-	const char *next = *at;
-	size_t length;
+	XmlBuilder measure = { 0 }, builder = { .text = pending };
 
-	XML_SetUserData(builder.parser, &builder);
-	XML_SetStartDoctypeDeclHandler(builder.parser, open_doctype);
-	XML_SetElementHandler(builder.parser, open_element, close_element);
-	XML_SetCharacterDataHandler(builder.parser, add_text);
-	/* Chunks grow, since Expat reads a token that one of them cuts from its start again. */
-	do {
-		length = strnlen(next, FIRST_XML_CHUNK + (next - *at));
-		next += length;
-	} while (XML_Parse(builder.parser, next - length, length, !*next) == XML_STATUS_OK && *next);
-
-	enum XML_Error code = XML_GetErrorCode(builder.parser);
-	bool cut = code == XML_ERROR_UNCLOSED_TOKEN || code == XML_ERROR_NO_ELEMENTS;
-	if (builder.refusal)
-		fail(error, "%s %s", path, builder.refusal);
-	else if (!builder.end)
-		fail_at(path, text, cut ? next : *at + MAX(XML_GetCurrentByteIndex(builder.parser), 0), "XML",
-			XML_ErrorString(code), error);
-	if (builder.refusal || !builder.end)
-		g_clear_pointer(&builder.root, json_decref);
-	XML_ParserFree(builder.parser);
+	if (!parse_xml(&measure, path, text, *at, error) || !parse_xml(&builder, path, text, *at, error))
+		g_clear_pointer(&builder.open[0], json_decref);
 	*at += builder.end;
-	return builder.root;
+	return builder.open[0];
 }
 
 json_t *tree_get(json_t *value, const char *keys)
