@@ -72,6 +72,17 @@ serve_in_container() {
 	read -r PID _ <"/proc/$parent/task/$parent/children" || true
 }
 
+# fuzz_until_seed_hangs OPTION...
+fuzz_until_seed_hangs() {
+	rm -f run.log
+	nsenter --net --target "$NETWORK" ebfuzz run config.ini --set campaign.time=1m --set program.timeout=1s "$@" \
+		2>run.log 3>&- &
+	local fuzzer=$!
+	await 'leaving out.*spin' run.log
+	kill -INT "$fuzzer"
+	wait "$fuzzer" || [ $? = 1 ]
+}
+
 watch() {
 	nsenter --net --target "$NETWORK" ebfuzz trace config.ini --json >trace.json 2>trace.log 3>&- &
 	WATCHER=$!
@@ -200,11 +211,9 @@ stop_watching() {
 	until [ -n "$(<"/proc/$PID/task/$PID/children")" ]; do sleep 0.01; done
 	local others
 	others=$(<"/proc/$PID/task/$PID/children")
-	run -1 inside ebfuzz run config.ini --set campaign.seeds=seeds/spin --set campaign.time=1s \
-		--set program.timeout=1s --set service.kill=workers
-	[ "$(<"/proc/$PID/task/$PID/children")" = "$others" ]
-	run -1 inside ebfuzz run config.ini --set campaign.seeds=seeds/spin --set campaign.time=1s \
-		--set program.timeout=1s --set campaign.output=never
+	fuzz_until_seed_hangs --set service.kill=workers
+	eventually grep -qx "$others" "/proc/$PID/task/$PID/children"
+	fuzz_until_seed_hangs --set campaign.output=never
 	[ "$(wc -w <"/proc/$PID/task/$PID/children")" -gt 1 ]
 }
 
