@@ -3,7 +3,7 @@
 COVERAGE_DIR ?= $(B)/coverage
 COVERAGE_FLAGS = -fprofile-instr-generate=$(abspath $(COVERAGE_DIR))/counts/%c%m.profraw -fcoverage-mapping \
 	-fprofile-update=atomic -fcoverage-compilation-dir=$(CURDIR)
-COVERAGE_MAKE = $(MAKE) --no-print-directory B='$(COVERAGE_DIR)' CC='$(CLANG)' CFLAGS='-O1 $(COVERAGE_FLAGS)' \
+COVERAGE_MAKE = $(MAKE) --no-print-directory B='$(COVERAGE_DIR)' CC='$(CLANG)' CFLAGS='-O1 -g $(COVERAGE_FLAGS)' \
 	CPPFLAGS='-mllvm -runtime-counter-relocation'
 COVERAGE_TOOL = PATH='$(LLVM_BIN)':"$$PATH" selftests/coverage/lines.sh
 
