@@ -3,6 +3,8 @@
 #include "sites.h"
 #include "unit.h"
 
+#include <elf.h>
+
 /* For each parser. */
 #define MUTANTS 150
 
@@ -111,6 +113,22 @@ START_TEST(a_hook_whose_stub_is_elsewhere_is_refused)
 }
 END_TEST
 
+/* The last sample of a site table ends in the section headers. */
+START_TEST(a_section_that_ends_outside_the_file_is_refused)
+{
+	g_autoptr(GPtrArray) samples = samples_of(&parser_sites);
+	GBytes *sample = samples->pdata[samples->len - 1];
+	char *at = (char *)g_bytes_get_data(sample, NULL) + g_bytes_get_size(sample);
+	Elf64_Shdr section = { 0 };
+
+	while (!(section.sh_flags & SHF_EXECINSTR))
+		memcpy(&section, at -= sizeof(section), sizeof(section));
+	section.sh_size = 1UL << 60;
+	memcpy(at, &section, sizeof(section));
+	ck_assert(!parse(&parser_sites, sample));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	int count = (int)g_strv_length((char **)parsers);
@@ -120,4 +138,5 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, damaged_samples_are_read_or_refused_with_a_message, 0, count);
 	tcase_add_loop_test(tests, odd_values_are_not_misread, 0, G_N_ELEMENTS(oddities));
 	tcase_add_loop_test(tests, a_hook_whose_stub_is_elsewhere_is_refused, 0, 2);
+	tcase_add_test(tests, a_section_that_ends_outside_the_file_is_refused);
 }

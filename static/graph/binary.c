@@ -108,7 +108,7 @@ uint32_t binary_code_offset(const Binary *binary, uint32_t address, size_t size)
 
 	for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && address >= segment.p_vaddr &&
-		    address + size <= segment.p_vaddr + segment.p_filesz &&
+		    size <= segment.p_filesz && address - segment.p_vaddr <= segment.p_filesz - size &&
 		    within_file(binary, segment.p_offset, segment.p_filesz))
 			return address - segment.p_vaddr + segment.p_offset;
 	return 0;
@@ -149,8 +149,23 @@ static bool read_unit(const Binary *binary, ByteRange section, size_t offset, Un
 	return true;
 }
 
+static bool check_sections(const Binary *binary, GError **error)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
+		    !within_file(binary, header.sh_offset, header.sh_size))
+			return fail(error, "%s has a section that ends outside the file; build or copy it again",
+				    binary->path);
+	return true;
+}
+
 GArray *binary_units(const Binary *binary, GError **error)
 {
+	if (!check_sections(binary, error))
+		return NULL;
+
 	ByteRange section = binary_section(binary, UNITS_SECTION);
 	g_autoptr(GArray) units = g_array_new(false, false, sizeof(Unit));
 

@@ -43,5 +43,5 @@ typedef struct {
 	ByteRange command, bitcode;
 } Unit;
 
-/* Unit, in order of offset. They point into the binary. */
+/* Unit, in order of offset. They point into the binary. Also checks that every section lies within the file. */
 GArray *binary_units(const Binary *binary, GError **error);
