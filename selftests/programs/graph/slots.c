@@ -40,7 +40,7 @@ __attribute__((noinline)) int divides(int divisor)
 
 __attribute__((noinline)) void switches(char letter)
 {
-	switch (letter) {
+	switch ((_BitInt(8))letter) { /* A char would be promoted, and only some LLVMs narrow it again. */
 	case 'a':
 		puts("first");
 		break;
