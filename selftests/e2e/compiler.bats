@@ -156,6 +156,19 @@ refused() {
 	ebfuzz-cc -v
 }
 
+@test "assembly outside a function finds the files that it includes through -Wa,-I" {
+	mkdir assets
+	printf included >assets/text
+	cat >included.c <<-'END'
+		#include <stdio.h>
+		asm(".pushsection .rodata; text: .incbin \"text\"; .byte 0; .popsection");
+		extern const char text[];
+		int main(void) { puts(text); }
+	END
+	ebfuzz-cc -Wa,-Iassets included.c -o included
+	[ "$(./included)" = included ]
+}
+
 @test "MSan, TSan and UBSan find nothing wrong with the slots" {
 	for sanitizer in memory thread undefined; do
 		ebfuzz-cc -O1 -fsanitize=$sanitizer,fuzzer harness.c parse.c -o harness

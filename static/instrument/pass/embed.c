@@ -26,10 +26,23 @@ static char *compile_command(LLVMModuleRef module)
 			   g_getenv(COMMAND_VARIABLE), NULL);
 }
 
+/* The writer would assemble the file's own assembly, without the -Wa,-I that an .incbin there may need. */
+static LLVMMemoryBufferRef bitcode_without_assembly(LLVMModuleRef module)
+{
+	size_t length;
+	const char *own = LLVMGetModuleInlineAsm(module, &length);
+	g_autofree char *saved = g_memdup2(own, length);
+
+	LLVMSetModuleInlineAsm2(module, "", 0);
+	LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
+	LLVMSetModuleInlineAsm2(module, saved, length);
+	return bitcode;
+}
+
 void embed_unit(LLVMModuleRef module)
 {
 	g_autofree char *command = compile_command(module);
-	LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
+	LLVMMemoryBufferRef bitcode = bitcode_without_assembly(module);
 	UnitHeader header = { UNIT_MAGIC, SITES_VERSION, strlen(command), LLVMGetBufferSize(bitcode) };
 	g_autoptr(GString) assembly = g_string_new(".pushsection " UNITS_SECTION ",\"\",@progbits\n" UNIT_LABEL ":\n");
 
