@@ -55,6 +55,9 @@ write_ramdisk() {
 		for stream in 0:in 1:out 2:err; do /busybox ln -s "fd/${stream%:*}" "dev/std${stream#*:}"; done
 		/busybox mount -t devpts pts dev/pts
 		for path in run var/tmp dev/shm; do /busybox mount -t tmpfs tmpfs $path; done
+		/busybox mkdir run/upper run/work
+		/busybox chmod 1777 run/upper
+		/busybox mount -t overlay -o lowerdir=tmp,upperdir=run/upper,workdir=run/work overlay tmp
 		/busybox cp /busybox /command run
 		exec /busybox switch_root /host /bin/bash /run/command
 	END
