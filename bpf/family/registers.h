@@ -44,6 +44,9 @@ static __u8 read_bytes(__u8 *bytes, __u64 address, __u64 length)
 {
 	if (length) {
 		length = length < FAMILY_OPERAND_BYTES ? length : FAMILY_OPERAND_BYTES;
+		/* This changes no value. Linux 6.1's verifier forgets the bound above if the length is spilled. */
+		barrier_var(length);
+		length = (length - 1) % FAMILY_OPERAND_BYTES + 1;
 		return bpf_probe_read_user(bytes, length, (const void *)address) == 0 ? length : 0;
 	}
 
