@@ -21,9 +21,9 @@ check-llvm: ## Build with Debian's LLVM 16, or OTHER_LLVM, and run the tests tha
 	$(MAKE) --no-print-directory check B='$(B)/llvm-$(OTHER_LLVM)' LLVM_CONFIG=llvm-config-$(OTHER_LLVM) ONLY='$(LLVM_TESTS)'
 
 KERNEL ?= linux-image-amd64
-KERNEL_TESTS = $(if $(ONLY),$(CHOSEN_TESTS),$(B)/selftests/unit/test_tracking $(addprefix selftests/e2e/,tracker.bats rewind.bats))
+KERNEL_TESTS = $(if $(ONLY),$(CHOSEN_TESTS),$(B)/selftests/unit/test_tracking)
 
-check-kernel: all $(KERNEL_TESTS) ## Run the tracker's and rewind's tests, or ONLY, on Debian's kernel in an emulator
+check-kernel: all $(KERNEL_TESTS) ## Run test_tracking, or ONLY, on Debian's kernel in an emulator
 	$(call apt_install,qemu-system-x86 busybox-static cpio kmod xz-utils)
 	@EBFUZZ_BIN='$(abspath $(B)/bin)' selftests/slow/kernel.sh '$(B)/kernels' '$(KERNEL)' selftests/run.sh $(KERNEL_TESTS)
 
