@@ -1,6 +1,8 @@
 /* What becomes of the runs that stood out. */
+#include "arrays.h"
 #include "campaign_parts.h"
 #include "engine/mutate.h"
+#include "engine/packed_path.h"
 
 /* The most of the time that second chances for slow runs may take, and when the aim is to exhaust the stack. */
 #define SLOW_RUN_SHARE 0.04
@@ -22,9 +24,10 @@ static TargetResult *result_of(const Campaign *campaign, const Target *target)
 }
 
 /* Returns whether the run got all the way to a target. */
-static bool note_progress(Campaign *campaign, const Observation *seen, GArray *path)
+static bool note_progress(Campaign *campaign, const Observation *seen)
 {
 	const Tracking *tracking = campaign->rig->tracking;
+	g_autoptr(GArray) path = g_array_append_vals(numbers_new(), seen->path.nodes, seen->path.count);
 	bool arrived = false;
 
 	for (unsigned i = 0; i < tracking->target_count; i++) {
@@ -55,15 +58,13 @@ static bool observe(Campaign *campaign, Entry *entry, GError **error)
 
 	if (!seen)
 		return false;
-	if (!entry->path) {
-		entry->path = g_array_sized_new(FALSE, FALSE, sizeof(NodeId), seen->path.count);
-		g_array_append_vals(entry->path, seen->path.nodes, seen->path.count);
-	}
+	if (!entry->path)
+		entry->path = path_pack(seen->path);
 	entry->cost = seen->cost;
 	if (seen->outcome != RUN_CRASHED)
 		corpus_set_closeness(campaign->corpus, entry, seen->progress, campaign->rig->tracking->target_count);
 
-	bool arrived = note_progress(campaign, seen, entry->path);
+	bool arrived = note_progress(campaign, seen);
 	return !arrived || seen->dead_end == GRAPH_NONE || disarm(campaign, seen->dead_end, error);
 }
 
@@ -98,7 +99,8 @@ static bool admit(Campaign *campaign, const Find *find, GError **error)
 	if (!shelve(campaign, SHELF_QUEUE, find->input, &entry->id, error) || !observe(campaign, entry, error))
 		return false;
 
-	double start = clock_now(), distance = distance_of_path(campaign->distances, entry_path(entry));
+	double start = clock_now(),
+	       distance = distance_of_path(campaign->distances, corpus_path(campaign->corpus, entry));
 	campaign->steering_time += clock_now() - start;
 	campaign->last_find = campaign_time(campaign);
 	if (corpus_add(campaign->corpus, g_steal_pointer(&entry), find->raised_peaks, distance))

@@ -27,7 +27,7 @@ static void update_distances(Campaign *campaign)
 	distance_table_set_active(campaign->distances, target_schedule_active(campaign->schedule));
 	for (unsigned i = 0; i < corpus->entries->len; i++)
 		g_array_index(corpus->seeds, Seed, i).distance =
-			distance_of_path(campaign->distances, entry_path(corpus->entries->pdata[i]));
+			distance_of_path(campaign->distances, corpus_path(corpus, corpus->entries->pdata[i]));
 }
 
 /* Recent mutants, or before there are enough of them, entries. The result holds what `samples` point to. */

@@ -1,5 +1,7 @@
 #include "corpus.h"
 
+#include "packed_path.h"
+
 #include <math.h>
 
 /* Bytes added to each length, so that among short inputs speed decides. */
@@ -15,7 +17,7 @@
 void entry_free(Entry *entry)
 {
 	g_bytes_unref(entry->input);
-	g_clear_pointer(&entry->path, g_array_unref);
+	g_bytes_unref(entry->path);
 	g_clear_pointer(&entry->free_spots, g_array_unref);
 	g_clear_pointer(&entry->hot_spots, g_array_unref);
 	g_free(entry);
@@ -27,6 +29,7 @@ Corpus *corpus_new(const Graph *graph)
 
 	corpus->graph = graph;
 	corpus->frontier = frontier_new(graph);
+	corpus->unpacked = g_new(NodeId, graph->node_count);
 	corpus->entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
 	corpus->seeds = g_array_new(FALSE, TRUE, sizeof(Seed));
 	for (unsigned tier = 0; tier < TIER_COUNT; tier++)
@@ -39,9 +42,15 @@ void corpus_free(Corpus *corpus)
 	g_ptr_array_unref(corpus->entries);
 	g_array_unref(corpus->seeds);
 	frontier_free(corpus->frontier);
+	g_free(corpus->unpacked);
 	for (unsigned tier = 0; tier < TIER_COUNT; tier++)
 		g_free(corpus->winners[tier]);
 	g_free(corpus);
+}
+
+Path corpus_path(const Corpus *corpus, const Entry *entry)
+{
+	return path_unpack(entry->path, corpus->unpacked);
 }
 
 /* One run's cost is noisy, so it counts for less than length. */
@@ -64,13 +73,13 @@ static void count_peak(Entry *entry, unsigned peak, int change)
 }
 
 /* Returns whether the entry is the first at some node in focus. */
-static bool compete(Corpus *corpus, Entry *entry, unsigned tier)
+static bool compete(Corpus *corpus, Entry *entry, Path path, unsigned tier)
 {
 	const Entry *compared = NULL;
 	bool is_better = true, is_first = false;
 
-	for (unsigned i = 0; i < entry->path->len; i++) {
-		NodeId node = g_array_index(entry->path, NodeId, i);
+	for (size_t i = 0; i < path.count; i++) {
+		NodeId node = path.nodes[i];
 		Entry *winner = corpus->winners[tier][node];
 
 		/* Neighbouring nodes mostly have the same winner. */
@@ -91,16 +100,17 @@ static bool compete(Corpus *corpus, Entry *entry, unsigned tier)
 
 bool corpus_add(Corpus *corpus, Entry *entry, const GArray *raised_peaks, double distance)
 {
-	Seed seed = { .distance = distance, .pull = frontier_pull(corpus->frontier, entry_path(entry)).total };
+	Path path = corpus_path(corpus, entry);
+	Seed seed = { .distance = distance, .pull = frontier_pull(corpus->frontier, path).total };
 	bool is_news = false;
 
-	frontier_add_path(corpus->frontier, entry_path(entry));
+	frontier_add_path(corpus->frontier, path);
 	g_ptr_array_add(corpus->entries, entry);
 	g_array_append_val(corpus->seeds, seed);
 	corpus->longest = MAX(corpus->longest, g_bytes_get_size(entry->input));
 	corpus->highest_cost = MAX(corpus->highest_cost, entry->cost);
 	for (unsigned tier = 0; tier <= entry->tier; tier++)
-		is_news |= compete(corpus, entry, tier);
+		is_news |= compete(corpus, entry, path, tier);
 	for (unsigned i = 0; i < raised_peaks->len; i++) {
 		unsigned peak = g_array_index(raised_peaks, uint16_t, i);
 		Entry **holder = &corpus->peak_holders[entry->tier][peak];
@@ -132,7 +142,7 @@ void corpus_update_frontier(Corpus *corpus, const GPtrArray *targets)
 	frontier_update(corpus->frontier, targets);
 	for (unsigned i = 0; i < corpus->entries->len; i++)
 		g_array_index(corpus->seeds, Seed, i).pull =
-			frontier_pull(corpus->frontier, entry_path(corpus->entries->pdata[i])).total;
+			frontier_pull(corpus->frontier, corpus_path(corpus, corpus->entries->pdata[i])).total;
 }
 
 void corpus_estimate_closeness(Corpus *corpus, const Tracking *tracking)
@@ -140,13 +150,13 @@ void corpus_estimate_closeness(Corpus *corpus, const Tracking *tracking)
 	memset(corpus->best_closeness, 0, sizeof(corpus->best_closeness));
 	for (unsigned i = 0; i < corpus->entries->len; i++) {
 		Entry *entry = corpus->entries->pdata[i];
+		Path path = corpus_path(corpus, entry);
 
 		entry->is_estimate = true;
 		entry->is_mapped = false;
 		memset(entry->closeness, 0, sizeof(entry->closeness));
 		for (unsigned j = 0; j < tracking->target_count; j++)
-			entry->closeness[j] =
-				progress_from_path(tracking->targets[j].target, entry_path(entry)).closeness;
+			entry->closeness[j] = progress_from_path(tracking->targets[j].target, path).closeness;
 	}
 }
 

@@ -9,7 +9,7 @@
 typedef struct {
 	unsigned id; /* in the queue folder */
 	GBytes *input;
-	GArray *path; /* NodeId, ascending */
+	GBytes *path; /* see packed_path.h */
 	unsigned tier;
 	double cost;	   /* of one run on the full copy */
 	double havoc_time; /* seconds */
@@ -26,11 +26,6 @@ typedef struct {
 void entry_free(Entry *entry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_free)
 
-static inline Path entry_path(const Entry *entry)
-{
-	return (Path){ (const NodeId *)entry->path->data, entry->path->len };
-}
-
 /* Seconds for a run of one of its mutants. Before any has run, a guess: most end sooner, and run on the fast copy. */
 static inline double entry_run_time(const Entry *entry)
 {
@@ -44,6 +39,7 @@ typedef struct {
 	Entry **winners[TIER_COUNT]; /* for each node */
 	Entry *peak_holders[TIER_COUNT][CHANNEL_PEAKS];
 	Frontier *frontier;
+	NodeId *unpacked;  /* room for one path */
 	const bool *focus; /* for each function */
 	double best_closeness[TRACKER_TARGETS];
 	size_t longest;
@@ -53,6 +49,9 @@ typedef struct {
 
 Corpus *corpus_new(const Graph *graph);
 void corpus_free(Corpus *corpus);
+
+/* Valid until the corpus is next used. */
+Path corpus_path(const Corpus *corpus, const Entry *entry);
 
 /* Takes an entry whose input, path, tier, cost and closeness are set. Returns whether it runs new code in focus. */
 bool corpus_add(Corpus *corpus, Entry *entry, const GArray *raised_peaks, double distance);

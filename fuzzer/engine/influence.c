@@ -53,13 +53,14 @@ static Sighting look(Engine *engine, Input input, NodeId branch)
 static NodeId find_branch(Engine *engine, const Entry *entry)
 {
 	const Tracking *tracking = engine->rig->tracking;
-	NodeId branch = frontier_pull(engine->corpus->frontier, entry_path(entry)).branch;
+	Path path = corpus_path(engine->corpus, entry);
+	NodeId branch = frontier_pull(engine->corpus->frontier, path).branch;
 
 	if (branch != GRAPH_NONE || !tracking->target_count)
 		return branch;
 
 	const Target *target = tracking->targets[rng_below(&engine->rng, tracking->target_count)].target;
-	return blocking_branch(engine->graph, target, target->states->len - 1, entry_path(entry));
+	return blocking_branch(engine->graph, target, target->states->len - 1, path);
 }
 
 static void flip(uint8_t *bytes, Extent piece)

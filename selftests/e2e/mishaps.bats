@@ -116,6 +116,10 @@ inits() {
 	below "$campaign"
 }
 
+choose_victims() {
+	victims=$("$1")
+}
+
 # has_another KIND PIDS
 has_another() {
 	"$1" | grep -qvxF "$2"
@@ -124,8 +128,7 @@ has_another() {
 @test "fork servers and inits that are killed or stopped from outside are replaced" {
 	start_and_settle
 	for blow in KILL,servers KILL,inits STOP,servers; do
-		eventually servers
-		victims=$("${blow#*,}")
+		eventually choose_victims "${blow#*,}"
 		# ebfuzz may just have replaced one by itself.
 		xargs kill "-${blow%,*}" <<<"$victims" || true
 		eventually has_another "${blow#*,}" "$victims"

@@ -22,11 +22,6 @@ ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)
 $(UNIT_TESTS) $(B)/harness: $(B)/selftests/fuzz/interning.o
 endif
 
-# ebfuzz-cc does not pass -Wa,-I on to an .incbin outside a function.
-ifneq ($(findstring ebfuzz-cc,$(CC)),)
-$(B)/fuzzer/exec/runtime_image.o: override CC = $(CLANG)
-endif
-
 $(B)/harness: $(B)/selftests/fuzz/harness.o $(PARSER_OBJECTS) $(B)/libebfuzz.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -o $@
 
