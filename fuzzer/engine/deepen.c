@@ -51,15 +51,19 @@ static void try_longer(Engine *engine, Input input, const Repeats *repeats, unsi
 
 void deepen(Engine *engine, const Entry *entry, double deadline)
 {
-	static const size_t factors[] = { 8, 2 };
 	Input input = input_of(entry->input);
 	Repeats repeats = repeats_find(input);
 
 	for (size_t i = 0; i < repeats.count; i++)
 		if (repeats.extents[i].length > engine->max_length - MIN(input.length, engine->max_length))
 			try_denser(engine, input, repeats.extents[i]);
-	for (size_t i = 0; i < G_N_ELEMENTS(factors); i++)
-		for (unsigned chosen = 1; chosen < 1U << repeats.count && clock_now() < deadline; chosen++)
-			if (__builtin_popcount(chosen) <= 2)
-				try_longer(engine, input, &repeats, chosen, factors[i]);
+	for (unsigned chosen = 1; chosen < 1U << repeats.count; chosen++) {
+		int count = __builtin_popcount(chosen);
+
+		if (count <= 2 && clock_now() < deadline)
+			try_longer(engine, input, &repeats, chosen, 8);
+		/* An entry is deepened once, so each of its patterns is doubled however late it is. */
+		if (count == 1 || (count == 2 && clock_now() < deadline))
+			try_longer(engine, input, &repeats, chosen, 2);
+	}
 }
