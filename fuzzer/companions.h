@@ -1,7 +1,7 @@
 /* The files that OSS-Fuzz keeps beside a fuzzer: NAME.dict and NAME_seed_corpus.zip. */
 #pragma once
 
-#include "cli/config.h"
+#include "config/config.h"
 #include "exec/input.h"
 
 #define DICTIONARY_SUFFIX ".dict"

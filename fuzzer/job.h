@@ -1,7 +1,7 @@
 /* One process of a campaign: which share of the targets it has, and the other jobs on this machine. */
 #pragma once
 
-#include "cli/aim.h"
+#include "aim.h"
 
 #include <signal.h>
 

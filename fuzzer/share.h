@@ -1,7 +1,7 @@
 /* What campaigns that share a folder must agree on, and how they split the targets. */
 #pragma once
 
-#include "cli/aim.h"
+#include "aim.h"
 
 /* A digest of the program's files. It does not depend on where they are. */
 char *build_id_of(const Aim *aim);

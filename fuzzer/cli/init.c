@@ -1,6 +1,6 @@
 /* ebfuzz init: writes a config.ini, after checking that it loads. */
 #include "command.h"
-#include "config.h"
+#include "fuzzer/config/config.h"
 
 #include <string.h>
 

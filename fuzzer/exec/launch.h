@@ -1,7 +1,7 @@
 /* How the program is started: its arguments, its user and its sanitizers' options. */
 #pragma once
 
-#include "fuzzer/cli/aim.h"
+#include "fuzzer/aim.h"
 #include "user.h"
 
 #define RUNTIME_NAME "ebfuzz-runtime.so"

@@ -1,7 +1,7 @@
 /* Which capabilities ebfuzz keeps, and for how long. Call these while the process has only one thread. */
 #pragma once
 
-#include "fuzzer/cli/config.h"
+#include "fuzzer/config/config.h"
 
 typedef enum {
 	NEEDS_NOTHING,

@@ -1,7 +1,7 @@
 /* What a campaign or a replay found out, and the files that say so. */
 #pragma once
 
-#include "fuzzer/cli/aim.h"
+#include "fuzzer/aim.h"
 #include "fuzzer/exec/progress.h"
 
 /* Of result.json, and with it of the output folder. */

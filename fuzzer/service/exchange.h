@@ -1,7 +1,7 @@
 /* One connection to a service: sends an input's messages, each once the kernel says that the last is done. */
 #pragma once
 
-#include "fuzzer/cli/config.h"
+#include "fuzzer/config/config.h"
 #include "fuzzer/exec/input.h"
 #include "listener.h"
 #include "loader/watch.h"

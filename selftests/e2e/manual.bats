@@ -28,7 +28,7 @@ completions() {
 }
 
 @test "each key of the config is in its man page" {
-	keys=$(sed -n 's/^\t{ "[a-z]*", "\([a-z_]*\)".*/\1/p; s/^\t{ TECHNIQUE(\(.*\)).*/\1/p' "$TOP/fuzzer/cli/config.c")
+	keys=$(sed -n 's/^\t{ "[a-z]*", "\([a-z_]*\)".*/\1/p; s/^\t{ TECHNIQUE(\(.*\)).*/\1/p' "$TOP/fuzzer/config/config.c")
 	[ "$(wc -l <<<"$keys")" -ge 30 ]
 	for key in $keys; do
 		grep -E "^\.BR? $key\b" "$TOP/docs/man/ebfuzz-config.5"

@@ -1,5 +1,5 @@
 /* Configs. Parsing one looks for the files that it names, and opens and runs none. */
-#include "fuzzer/cli/config.h"
+#include "fuzzer/config/config.h"
 
 #include "parsers.h"
 

@@ -38,7 +38,7 @@ with_ebfuzz() {
 		time = ${seconds}s
 	END
 	# The aim is each place where a reader refuses its input or copies memory.
-	git grep -nE 'fail\(|mem[a-z]*cpy\(' -- static/{common,graph,targets} fuzzer/{cli/config*,engine/dictionary.c,output} |
+	git grep -nE 'fail\(|mem[a-z]*cpy\(' -- static/{common,graph,targets} fuzzer/{config,engine/dictionary.c,output} |
 		cut -d: -f1,2 >"$work/places.txt"
 	rm -rf "$work/out"
 	"$EBFUZZ_BIN/ebfuzz" run "$work/config.ini" >"$work/ebfuzz.log" 2>&1 || [ $? = 1 ] || return

@@ -1,4 +1,4 @@
-#include "fuzzer/cli/config.h"
+#include "fuzzer/config/config.h"
 #include "unit.h"
 
 #include <unistd.h>

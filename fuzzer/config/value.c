@@ -1,7 +1,7 @@
-#include "config_value.h"
+#include "value.h"
 
 #include "config.h"
-#include "config_quoting.h"
+#include "quoting.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "config_path.h"
+#include "path.h"
 
-#include "config_quoting.h"
+#include "quoting.h"
 #include "user.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
 #include "config.h"
 
-#include "config_path.h"
-#include "config_quoting.h"
-#include "config_syntax.h"
-#include "config_value.h"
+#include "path.h"
+#include "quoting.h"
+#include "syntax.h"
 #include "text.h"
+#include "value.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "config_syntax.h"
+#include "syntax.h"
 
 #include "text.h"
 

@@ -1,7 +1,7 @@
 /* The values of a config that name files. */
 #pragma once
 
-#include "config_value.h"
+#include "value.h"
 
 ValueReader read_path, read_folder, read_output; /* char * */
 ValueReader read_paths, read_inputs;		 /* char **; an input may be "-" */

@@ -1,4 +1,4 @@
-#include "config_quoting.h"
+#include "quoting.h"
 
 #include <string.h>
 
