@@ -1,4 +1,4 @@
-/* Sends the files in turn to a port on loopback for five seconds, a connection each. Prints the connections a second. */
+/* For five seconds, sends the files in turn to a port on loopback, a connection each. Prints the rate. */
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <stdio.h>
