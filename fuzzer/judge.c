@@ -2,7 +2,6 @@
 #include "arrays.h"
 #include "campaign_parts.h"
 #include "engine/mutate.h"
-#include "engine/packed_path.h"
 
 /* The most of the time that second chances for slow runs may take, and when the aim is to exhaust the stack. */
 #define SLOW_RUN_SHARE 0.04
@@ -51,21 +50,19 @@ static bool disarm(Campaign *campaign, NodeId dead_end, GError **error)
 	return rig_disarm(campaign->rig, dead_end, error);
 }
 
-/* Runs an input on the full copy, and fills in what that shows of `entry`. */
-static bool observe(Campaign *campaign, Entry *entry, GError **error)
+/* Runs an input on the full copy, and fills in what that shows of `entry`. NULL on failure. */
+static const Observation *observe(Campaign *campaign, Entry *entry, GError **error)
 {
 	const Observation *seen = observer_run(campaign->rig->observer, input_of(entry->input), OBSERVE_PATH, error);
 
 	if (!seen)
-		return false;
-	if (!entry->path)
-		entry->path = path_pack(seen->path);
+		return NULL;
 	entry->cost = seen->cost;
 	if (seen->outcome != RUN_CRASHED)
 		corpus_set_closeness(campaign->corpus, entry, seen->progress, campaign->rig->tracking->target_count);
 
 	bool arrived = note_progress(campaign, seen);
-	return !arrived || seen->dead_end == GRAPH_NONE || disarm(campaign, seen->dead_end, error);
+	return !arrived || seen->dead_end == GRAPH_NONE || disarm(campaign, seen->dead_end, error) ? seen : NULL;
 }
 
 bool campaign_measure(Campaign *campaign, Entry *entry, GError **error)
@@ -96,14 +93,17 @@ static bool admit(Campaign *campaign, const Find *find, GError **error)
 	entry->tier = find->tier;
 	entry->is_text = input_is_text(input_of(find->input));
 	entry->is_mutant = campaign->parent;
-	if (!shelve(campaign, SHELF_QUEUE, find->input, &entry->id, error) || !observe(campaign, entry, error))
+	if (!shelve(campaign, SHELF_QUEUE, find->input, &entry->id, error))
 		return false;
 
-	double start = clock_now(),
-	       distance = distance_of_path(campaign->distances, corpus_path(campaign->corpus, entry));
+	const Observation *seen = observe(campaign, entry, error);
+	if (!seen)
+		return false;
+
+	double start = clock_now(), distance = distance_of_path(campaign->distances, seen->path);
 	campaign->steering_time += clock_now() - start;
 	campaign->last_find = campaign_time(campaign);
-	if (corpus_add(campaign->corpus, g_steal_pointer(&entry), find->raised_peaks, distance))
+	if (corpus_add(campaign->corpus, g_steal_pointer(&entry), seen->path, find->raised_peaks, distance))
 		campaign->last_progress = campaign->last_find;
 	return true;
 }

@@ -1,7 +1,5 @@
 #include "corpus.h"
 
-#include "packed_path.h"
-
 #include <math.h>
 
 /* Bytes added to each length, so that among short inputs speed decides. */
@@ -29,7 +27,7 @@ Corpus *corpus_new(const Graph *graph)
 
 	corpus->graph = graph;
 	corpus->frontier = frontier_new(graph);
-	corpus->unpacked = g_new(NodeId, graph->node_count);
+	corpus->paths = path_store_new(graph->node_count);
 	corpus->entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
 	corpus->seeds = g_array_new(FALSE, TRUE, sizeof(Seed));
 	for (unsigned tier = 0; tier < TIER_COUNT; tier++)
@@ -42,7 +40,7 @@ void corpus_free(Corpus *corpus)
 	g_ptr_array_unref(corpus->entries);
 	g_array_unref(corpus->seeds);
 	frontier_free(corpus->frontier);
-	g_free(corpus->unpacked);
+	path_store_free(corpus->paths);
 	for (unsigned tier = 0; tier < TIER_COUNT; tier++)
 		g_free(corpus->winners[tier]);
 	g_free(corpus);
@@ -50,7 +48,7 @@ void corpus_free(Corpus *corpus)
 
 Path corpus_path(const Corpus *corpus, const Entry *entry)
 {
-	return path_unpack(entry->path, corpus->unpacked);
+	return path_store_get(corpus->paths, entry->path);
 }
 
 /* One run's cost is noisy, so it counts for less than length. */
@@ -98,12 +96,12 @@ static bool compete(Corpus *corpus, Entry *entry, Path path, unsigned tier)
 	return is_first;
 }
 
-bool corpus_add(Corpus *corpus, Entry *entry, const GArray *raised_peaks, double distance)
+bool corpus_add(Corpus *corpus, Entry *entry, Path path, const GArray *raised_peaks, double distance)
 {
-	Path path = corpus_path(corpus, entry);
 	Seed seed = { .distance = distance, .pull = frontier_pull(corpus->frontier, path).total };
 	bool is_news = false;
 
+	entry->path = path_store_put(corpus->paths, path);
 	frontier_add_path(corpus->frontier, path);
 	g_ptr_array_add(corpus->entries, entry);
 	g_array_append_val(corpus->seeds, seed);

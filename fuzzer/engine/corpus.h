@@ -5,11 +5,12 @@
 #include "fuzzer/exec/observer.h"
 #include "fuzzer/schedule/frontier.h"
 #include "fuzzer/schedule/seed_schedule.h"
+#include "path_store.h"
 
 typedef struct {
 	unsigned id; /* in the queue folder */
 	GBytes *input;
-	GBytes *path; /* see packed_path.h */
+	GBytes *path; /* its key in the corpus's store */
 	unsigned tier;
 	double cost;	   /* of one run on the full copy */
 	double havoc_time; /* seconds */
@@ -21,6 +22,7 @@ typedef struct {
 	unsigned wins, near_wins, peak_wins; /* nodes, those in focus, and peaks for which it is the best entry */
 	unsigned depth_wins;		     /* of those peaks, the stack depths */
 	GArray *free_spots, *hot_spots;	     /* see map_influence(); or NULL */
+	size_t spot_length;
 } Entry;
 
 void entry_free(Entry *entry);
@@ -39,7 +41,7 @@ typedef struct {
 	Entry **winners[TIER_COUNT]; /* for each node */
 	Entry *peak_holders[TIER_COUNT][CHANNEL_PEAKS];
 	Frontier *frontier;
-	NodeId *unpacked;  /* room for one path */
+	PathStore *paths;
 	const bool *focus; /* for each function */
 	double best_closeness[TRACKER_TARGETS];
 	size_t longest;
@@ -53,8 +55,8 @@ void corpus_free(Corpus *corpus);
 /* Valid until the corpus is next used. */
 Path corpus_path(const Corpus *corpus, const Entry *entry);
 
-/* Takes an entry whose input, path, tier, cost and closeness are set. Returns whether it runs new code in focus. */
-bool corpus_add(Corpus *corpus, Entry *entry, const GArray *raised_peaks, double distance);
+/* Takes an entry whose input, tier, cost and closeness are set. Returns whether it runs new code in focus. */
+bool corpus_add(Corpus *corpus, Entry *entry, Path path, const GArray *raised_peaks, double distance);
 
 /* After a change of targets: counts the near wins anew. */
 void corpus_set_focus(Corpus *corpus, const bool *functions);

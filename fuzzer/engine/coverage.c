@@ -5,11 +5,12 @@
 
 struct Coverage {
 	Feedback *tiers[TIER_COUNT];
+	uint32_t used; /* counters */
 };
 
 Coverage *coverage_new(void)
 {
-	Coverage *coverage = g_new(Coverage, 1);
+	Coverage *coverage = g_new0(Coverage, 1);
 
 	/* Only the pages that are used become real. */
 	for (unsigned tier = 0; tier < TIER_COUNT; tier++)
@@ -24,12 +25,19 @@ void coverage_free(Coverage *coverage)
 	g_free(coverage);
 }
 
+void coverage_clear(Coverage *coverage)
+{
+	for (unsigned tier = 0; tier < TIER_COUNT; tier++)
+		memset(coverage->tiers[tier], 0, offsetof(Feedback, counters) + coverage->used);
+}
+
 bool coverage_add(Coverage *coverage, const Feedback *run, uint32_t counter_count, unsigned tier, Channel *channel,
 		  RaisedPeaks *raised)
 {
 	Feedback *seen = coverage->tiers[tier];
 	bool is_new = false;
 
+	coverage->used = MAX(coverage->used, counter_count);
 	for (unsigned i = 0; i < CHANNEL_PEAKS; i++) {
 		if (run->peaks[i] <= seen->peaks[i])
 			continue;

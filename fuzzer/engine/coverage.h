@@ -1,5 +1,4 @@
-/* What all runs so far have shown. The runtime works from a copy in the channel; this one is out of the program's
- * reach. */
+/* What all runs so far have shown, out of the program's reach. The runtime works from a copy in the channel. */
 #pragma once
 
 #include "channel.h"
@@ -9,6 +8,7 @@ typedef struct Coverage Coverage;
 
 Coverage *coverage_new(void);
 void coverage_free(Coverage *coverage);
+void coverage_clear(Coverage *coverage);
 
 /* Indexes of the peaks that a run raised. */
 typedef struct {

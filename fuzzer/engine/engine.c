@@ -102,6 +102,7 @@ static Draft make_mutant(Engine *engine, const Entry *entry)
 		.tokens = engine->tokens,
 		.other = pick_other(engine),
 		.spots = RNG_PICK(&engine->rng, spots),
+		.spot_length = entry->spot_length,
 		.is_text = entry->is_text,
 		.deepens = entry->depth_wins,
 		.stretches = rng_one_in(&engine->rng, STRETCH_RARITY),

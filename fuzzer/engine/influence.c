@@ -70,12 +70,6 @@ static void flip(uint8_t *bytes, Extent piece)
 		bytes[i] ^= 1;
 }
 
-static void add_spots(GArray *spots, Extent piece)
-{
-	for (uint32_t i = piece.start; i < piece.start + piece.length; i++)
-		g_array_append_val(spots, i);
-}
-
 void map_influence(Engine *engine, Entry *entry, double deadline)
 {
 	Input input = input_of(entry->input);
@@ -89,7 +83,7 @@ void map_influence(Engine *engine, Entry *entry, double deadline)
 	g_autoptr(GArray) free_spots = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	g_autoptr(GArray) hot_spots = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	size_t step = (input.length + MAX_PIECES - 1) / MAX_PIECES;
-	for (size_t start = 0; start < input.length; start += step) {
+	for (uint32_t start = 0; start < input.length; start += step) {
 		Extent piece = { start, MIN(step, input.length - start) };
 
 		/* A map of only the first bytes would starve the rest. */
@@ -99,12 +93,13 @@ void map_influence(Engine *engine, Entry *entry, double deadline)
 		Sighting changed = look(engine, (Input){ bytes, input.length }, branch);
 		flip(bytes, piece);
 		if (changed.got_there)
-			add_spots(free_spots, piece);
+			g_array_append_val(free_spots, start);
 		if (changed.got_there && changed.operands != usual.operands)
-			add_spots(hot_spots, piece);
+			g_array_append_val(hot_spots, start);
 	}
 	g_clear_pointer(&entry->free_spots, g_array_unref);
 	g_clear_pointer(&entry->hot_spots, g_array_unref);
 	entry->free_spots = g_steal_pointer(&free_spots);
 	entry->hot_spots = g_steal_pointer(&hot_spots);
+	entry->spot_length = step;
 }

@@ -8,7 +8,8 @@ typedef struct {
 	Rng *rng;
 	const Tokens *tokens;
 	Input other;	     /* another input, to take pieces from */
-	const GArray *spots; /* uint32_t: the positions most worth changing; or NULL */
+	const GArray *spots; /* uint32_t: where the pieces most worth changing start; or NULL */
+	size_t spot_length;
 	bool is_text;
 	bool stretches; /* the one edit is to repeat a piece until the draft is full */
 	bool deepens;	/* stack depth is the aim, so pieces are repeated often */

@@ -208,6 +208,5 @@ void runner_count_sites(Runner *runner)
 
 void runner_forget_hangs(Runner *runner)
 {
-	coverage_free(runner->hang_coverage);
-	runner->hang_coverage = coverage_new();
+	coverage_clear(runner->hang_coverage);
 }

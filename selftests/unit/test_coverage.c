@@ -76,6 +76,16 @@ START_TEST(runs_that_reach_a_goal_compete_only_with_each_other)
 }
 END_TEST
 
+START_TEST(all_is_news_again_once_it_is_cleared)
+{
+	run.counters[COUNTERS - 1] = 1;
+	ck_assert(is_news(TIER_ALL));
+	ck_assert(!coverage_add(coverage, &run, COUNTERS / 2, TIER_ALL, NULL, NULL));
+	coverage_clear(coverage);
+	ck_assert(is_news(TIER_ALL));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_checked_fixture(tests, start, stop);
@@ -83,4 +93,5 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, each_counter_counts_and_none_past_the_last);
 	tcase_add_test(tests, a_peak_is_news_only_when_it_is_raised);
 	tcase_add_test(tests, runs_that_reach_a_goal_compete_only_with_each_other);
+	tcase_add_test(tests, all_is_news_again_once_it_is_cleared);
 }

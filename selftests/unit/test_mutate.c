@@ -45,6 +45,7 @@ START_TEST(mutation_stays_within_capacity)
 			.tokens = tokens,
 			.other = { sample.bytes, rng_one_in(&rng, 4) ? 0 : sample.length },
 			.spots = rng_one_in(&rng, 2) ? spots : NULL,
+			.spot_length = 3,
 			.is_text = rng_one_in(&rng, 2),
 			.deepens = rng_one_in(&rng, 4),
 		};
