@@ -90,9 +90,11 @@ $(B)/libebfuzz.a: $(OBJECTS)
 	$(RM) $@
 	$(AR) qcs $@ $^
 
+# A sandbox's init drops its heap, where lazy binding may have to look.
 $(B)/bin/ebfuzz: $(B)/fuzzer/cli/main.o $(B)/libebfuzz.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $< -Wl,--whole-archive $(B)/libebfuzz.a -Wl,--no-whole-archive $(LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,-z,now $< -Wl,--whole-archive $(B)/libebfuzz.a -Wl,--no-whole-archive \
+		$(LIBS) -o $@
 
 ROOT = $(DESTDIR)$(PREFIX)
 MAN_PAGES := $(notdir $(wildcard docs/man/*))

@@ -8,6 +8,7 @@
 #include <net/if.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -26,6 +27,24 @@
 
 /* The kernel counts the user's processes everywhere, so this is on top of all that the machine has. */
 #define EXTRA_PROCESSES 1024
+
+/* Below this is what the libraries allocated as they were loaded. */
+static char *heap_start;
+
+static __attribute__((constructor)) void note_heap_start(void)
+{
+	heap_start = sbrk(0);
+	heap_start += -(uintptr_t)heap_start % getpagesize();
+}
+
+/* Otherwise init would keep the old copy of every page that ebfuzz writes to. */
+static void forget_heap(void)
+{
+	char *end = sbrk(0);
+
+	if (end > heap_start)
+		madvise(heap_start, end - heap_start, MADV_DONTNEED);
+}
 
 static G_GNUC_NORETURN void give_up(const InitPlan *plan, const char *action, const char *object)
 {
@@ -117,8 +136,7 @@ void init_main(const InitPlan *plan)
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	setsid();
-	/* The kernel shields pid 1 only from signals that it has no handler for, and ebfuzz's would stop the campaign.
-	 */
+	/* Pid 1 is shielded only from signals that it has no handler for. ebfuzz's would stop the campaign. */
 	reset_signals();
 	if ((failed = mounts_apply(plan->mounts, plan->folder)))
 		give_up(plan, "mount", failed);
@@ -136,10 +154,13 @@ void init_main(const InitPlan *plan)
 		start_program(plan);
 	user_become((User){ geteuid(), getegid() });
 	close_range(0, ~0U, 0);
+
+	bool is_service = config_has_service(plan->launch->config);
+	forget_heap();
 	while (wait(&status) != program)
 		continue;
 	/* A service may go on in a child. */
-	while (status == 0 && config_has_service(plan->launch->config) && wait(&status) > 0)
+	while (status == 0 && is_service && wait(&status) > 0)
 		continue;
 	_exit(WIFSIGNALED(status) ? INIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status));
 }

@@ -185,3 +185,21 @@ sys.exit(fcntl.ioctl(os.open(sys.argv[1], os.O_RDONLY), NS_GET_OWNER_UID, b"none
 	run -2 setpriv --bounding-set=-setuid ebfuzz states report.txt
 	[[ $output == *"error: cannot become user $SUDOER"*SUDO_UID* ]]
 }
+
+heap_kilobytes() {
+	sed -n '/\[heap\]$/,/^Rss:/s/^Rss: *\([0-9]*\) kB/\1/p' "/proc/$1/smaps" | jq -s add
+}
+
+inits_have_little_heap() {
+	local inits
+
+	inits=$(pgrep -P "$1") || return
+	for init in $inits; do
+		[ $((2 * $(heap_kilobytes "$init"))) -lt "$(heap_kilobytes "$1")" ] || return
+	done
+}
+
+@test "a sandbox's init keeps no copy of ebfuzz's heap" {
+	start_campaign ebfuzz run config.ini
+	wait_until inits_have_little_heap "$background"
+}
