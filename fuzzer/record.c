@@ -82,8 +82,8 @@ static void move_spotlight(Campaign *campaign)
 	/* Explaining may put in estimates, which the real result must not have before the end. */
 	TargetResult copy = campaign->result->targets[index];
 
-	result_explain_by(&(Result){ .graph = campaign->aim->graph, .targets = &copy, .target_count = 1 }, covers,
-			  campaign->corpus);
+	result_explain(&(Result){ .graph = campaign->aim->graph, .targets = &copy, .target_count = 1 }, covers,
+		       campaign->corpus);
 	campaign->spotlight = (Spotlight){
 		.target = index,
 		.branch = copy.blocking_branch,
@@ -179,6 +179,6 @@ bool campaign_record_end(Campaign *campaign, GError **error)
 
 	Status status = gather(campaign);
 	add_to_history(campaign, &status);
-	result_explain_by(campaign->result, covers, campaign->corpus);
+	result_explain(campaign->result, covers, campaign->corpus);
 	return save(campaign, &status, true, error);
 }

@@ -52,10 +52,12 @@ static GPtrArray *typical_inputs(const Campaign *campaign, Input samples[static 
 /* For other tracked targets. Before the first calibration that is left to it. */
 static bool choose_probes(Campaign *campaign, GError **error)
 {
+	if (!campaign->rig->run_time)
+		return true;
+
 	Input samples[RUNNER_SAMPLES];
 	g_autoptr(GPtrArray) inputs = typical_inputs(campaign, samples);
-
-	return !campaign->rig->run_time || rig_choose_probes(campaign->rig, samples, inputs->len, error);
+	return rig_choose_probes(campaign->rig, samples, inputs->len, error);
 }
 
 bool campaign_aim(Campaign *campaign, GError **error)
@@ -118,12 +120,20 @@ static bool follow_schedule(Campaign *campaign, GError **error)
 	return followed;
 }
 
+static bool has_only_reports(const GPtrArray *targets)
+{
+	for (unsigned i = 0; i < targets->len; i++)
+		if (!((const Target *)targets->pdata[i])->report)
+			return false;
+	return true;
+}
+
 static void follow_frontier(Campaign *campaign)
 {
 	double start = campaign_time(campaign);
 
 	if (!campaign->config->techniques.target_scheduling || start < campaign->next_frontier ||
-	    campaign->entries_at_frontier == campaign->corpus->entries->len)
+	    campaign->entries_at_frontier == campaign->corpus->entries->len || has_only_reports(campaign->aim->targets))
 		return;
 	corpus_update_frontier(campaign->corpus, campaign->aim->targets);
 	campaign->entries_at_frontier = campaign->corpus->entries->len;

@@ -152,23 +152,19 @@ static void explain(TargetResult *result, const Graph *graph, Path all_code)
 		result->blocking_branch = node_frame(graph, branch);
 }
 
-void result_explain(Result *result, Path all_code)
-{
-	double deadline = clock_now() + EXPLAINING_TIME;
-
-	for (size_t i = 0; i < result->target_count && clock_now() < deadline; i++)
-		if (result->targets[i].verdict <= VERDICT_NOT_REACHED)
-			explain(&result->targets[i], result->graph, all_code);
-}
-
-void result_explain_by(Result *result, bool (*covers)(const void *context, NodeId node), const void *context)
+void result_explain(Result *result, bool (*covers)(const void *context, NodeId node), const void *context)
 {
 	g_autoptr(GArray) covered = g_array_new(FALSE, FALSE, sizeof(NodeId));
 
 	for (NodeId node = 0; node < result->graph->node_count; node++)
 		if (covers(context, node))
 			g_array_append_val(covered, node);
-	result_explain(result, (Path){ (const NodeId *)covered->data, covered->len });
+
+	Path all_code = { (const NodeId *)covered->data, covered->len };
+	double deadline = clock_now() + EXPLAINING_TIME;
+	for (size_t i = 0; i < result->target_count && clock_now() < deadline; i++)
+		if (result->targets[i].verdict <= VERDICT_NOT_REACHED)
+			explain(&result->targets[i], result->graph, all_code);
 }
 
 size_t result_count_triggered(const Result *result)

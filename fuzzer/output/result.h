@@ -84,10 +84,8 @@ const Target *result_confirms_more(const Result *result, const GPtrArray *report
 /* Counts a crash in its group, which is new if its count is then 1. `crash` may be NULL, if it left no report. */
 OtherCrash *result_note_other_crash(Result *result, const Report *crash, const Target *near);
 
-/* Finds what blocks each target that was not reached. `all_code` is used for those with no best path. */
-void result_explain(Result *result, Path all_code);
-/* The same, with `covers` to tell whether any run went through a node. */
-void result_explain_by(Result *result, bool (*covers)(const void *context, NodeId node), const void *context);
+/* Finds what blocks each target that was not reached. `covers` tells whether any run went through a node. */
+void result_explain(Result *result, bool (*covers)(const void *context, NodeId node), const void *context);
 
 size_t result_count_triggered(const Result *result);
 
