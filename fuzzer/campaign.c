@@ -2,6 +2,7 @@
 #include "campaign_parts.h"
 #include "engine/custom.h"
 #include "output/restore.h"
+#include "service/subject.h"
 
 /* A mutant may take this many times as long as its entry did on the full copy, or as most runs do. */
 #define ENTRY_TIMEOUT_FACTOR 2
@@ -21,8 +22,8 @@ bool campaign_is_over(const Campaign *campaign)
 	for (size_t i = 0; i < result->target_count; i++)
 		open += result->targets[i].verdict != VERDICT_NOT_BUILT &&
 			!verdict_is_triggered(result->targets[i].verdict);
-	return *campaign->stop || launch_is_gone(campaign->launch) || campaign_time(campaign) >= campaign->deadline ||
-	       (!open && !campaign->config->campaign.keep_going);
+	return *campaign->stop || subject_is_gone(campaign->launch->subject) ||
+	       campaign_time(campaign) >= campaign->deadline || (!open && !campaign->config->campaign.keep_going);
 }
 
 static SeedTurn pick(Campaign *campaign)
@@ -51,9 +52,8 @@ static void mutate_and_run(Campaign *campaign, Entry *entry, double seconds)
 	if (!engine_has_custom_mutator(engine) || rng_one_in(&engine->rng, 2))
 		engine_turn(engine, entry, seconds);
 	else if (!engine_custom_turn(engine, entry, seconds) && !campaign->mutator_failures++)
-		note("the harness's own mutator crashed or hung on entry %u of the queue; the mutants that it does "
-		     "make "
-		     "are still run",
+		note("the harness's own mutator crashed or hung on entry %u of the queue; the mutants that it "
+		     "does make are still run",
 		     entry->id);
 }
 

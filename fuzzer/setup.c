@@ -4,6 +4,7 @@
 #include "companions.h"
 #include "engine/dictionary.h"
 #include "engine/seeds.h"
+#include "service/subject.h"
 
 /* Seconds, for timeout = auto. Once the seeds have run, a run gets at least the first and usually at most the second.
  */
@@ -79,7 +80,7 @@ static bool make_parts(Campaign *campaign, GError **error)
 	campaign->distances = distance_table_new(aim->graph, aim->targets);
 	campaign->policy = (SeedPolicy){ .uses_score = config->techniques.state_feedback };
 	if (!read_dictionaries(campaign, error) || !(campaign->launch = launch_new(aim, error)) ||
-	    !(campaign->rig = rig_new(aim, campaign->launch, error)))
+	    !subject_attach(campaign->launch, aim, error) || !(campaign->rig = rig_new(aim, campaign->launch, error)))
 		return false;
 	tokens_set_from_code(campaign->tokens, TOKENS_REQUIRED, aim->graph, campaign->rig->required);
 	tokens_learn_siblings(campaign->tokens, aim->graph, campaign->rig->required);

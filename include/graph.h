@@ -140,7 +140,7 @@ typedef struct Graph {
 	/* Empty but for machine code. machine.h has the functions that read them. */
 	const struct Probe *probes;
 	const struct Operand *operands;
-	const struct Extent *extents;
+	const struct NodeExtent *extents;
 	uint32_t extent_count;
 	GBytes *storage;     /* holds all of the above */
 	GArray *grown_links; /* holds `links` once a call has been added */

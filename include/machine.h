@@ -102,10 +102,10 @@ typedef struct Operand {
 const Operand *machine_operands(const Graph *graph, HookId hook);
 
 /* The code of one node. */
-typedef struct Extent {
+typedef struct NodeExtent {
 	uint32_t address, end, module;
 	NodeId node;
-} Extent;
+} NodeExtent;
 
 /* The one that holds an ELF address of a module, or NULL. For a return address, ask for the byte before it. */
-const Extent *machine_extent_at(const Graph *graph, uint32_t module, uint64_t address);
+const NodeExtent *machine_extent_at(const Graph *graph, uint32_t module, uint64_t address);

@@ -3,6 +3,7 @@
 #include "fuzzer/engine/seeds.h"
 #include "fuzzer/exec/clock.h"
 #include "fuzzer/exec/observer.h"
+#include "fuzzer/service/subject.h"
 #include "fuzzer/triage/verify.h"
 
 #include <inttypes.h>
@@ -51,7 +52,7 @@ static bool start(Replay *replay, GError **error)
 	replay->wanted = memset(g_new(bool, aim->targets->len), true, aim->targets->len);
 	replay->covered = g_new0(bool, aim->graph->node_count);
 	replay->runs = json_array();
-	if (!(replay->launch = launch_new(aim, error)) ||
+	if (!(replay->launch = launch_new(aim, error)) || !subject_attach(replay->launch, aim, error) ||
 	    !(replay->verifier = verifier_new(replay->launch, aim->targets, error)) ||
 	    !(replay->observer = observer_new(replay->launch, aim->graph, aim->targets, error)) ||
 	    !observer_start(replay->observer, replay->tracking, error))
@@ -105,7 +106,7 @@ static bool note_verdicts(Replay *replay, const char *path, Input input, bool ha
 
 	if (!verification)
 		return false;
-	if (launch_is_gone(replay->launch) && !verification->matched) {
+	if (subject_is_gone(replay->launch->subject) && !verification->matched) {
 		verification_free(verification);
 		verification = verify_as_seen(replay->verifier, output, replay->wanted);
 	}
@@ -151,7 +152,7 @@ static bool is_covered(const void *replay, NodeId node)
 
 static void finish(Replay *replay, double started)
 {
-	result_explain_by(replay->result, is_covered, replay);
+	result_explain(replay->result, is_covered, replay);
 	replay->result->seconds = clock_now() - started;
 	for (size_t i = 0; i < replay->result->target_count; i++)
 		replay->result->targets[i].seconds = replay->result->seconds;

@@ -39,7 +39,7 @@ Executor *executor_new_with(const ExecutorOps *ops, const Launch *launch, GError
 
 Executor *executor_new(const Launch *launch, GError **error)
 {
-	return executor_new_with(launch->subject ? &probes_ops : &fork_server_ops, launch, error);
+	return executor_new_with(launch->ops ?: &fork_server_ops, launch, error);
 }
 
 void executor_free(Executor *executor)

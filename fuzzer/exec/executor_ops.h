@@ -4,7 +4,7 @@
 #include "executor.h"
 
 /* Each does what executor.h says of the function with its name. */
-typedef struct {
+struct ExecutorOps {
 	bool (*open)(Executor *executor, GError **error);
 	void (*close)(Executor *executor);
 	bool (*start)(Executor *executor, GError **error);
@@ -16,9 +16,9 @@ typedef struct {
 	GBytes *(*transcript)(const Executor *executor); /* may be NULL */
 	double (*time)(const Executor *executor);
 	double (*work)(const Executor *executor);
-} ExecutorOps;
+};
 
-extern const ExecutorOps fork_server_ops, probes_ops;
+extern const ExecutorOps fork_server_ops;
 
 struct Executor {
 	const ExecutorOps *ops;

@@ -1,7 +1,6 @@
 #include "launch.h"
 
 #include "channel.h"
-#include "fuzzer/service/subject.h"
 #include "static/graph/binary.h"
 
 /* The byte in a harness's DRIVER_SECTION: its main() calls the runtime's ebfuzz_harness_v1. */
@@ -115,21 +114,15 @@ Launch *launch_new(const Aim *aim, GError **error)
 	if (hunts_only_leaks(aim->targets))
 		launch->hunted |= 1U << FAULT_LEAK;
 	launch->sanitizers = flags;
-	if (aim->config->program.uses_probes && !(launch->subject = subject_new(launch, aim, error)))
-		return NULL;
 	return g_steal_pointer(&launch);
 }
 
 void launch_free(Launch *launch)
 {
-	g_clear_pointer(&launch->subject, subject_free);
+	if (launch->subject)
+		launch->free_subject(launch->subject);
 	g_strfreev(launch->argv);
 	g_free(launch);
-}
-
-bool launch_is_gone(const Launch *launch)
-{
-	return launch->subject && launch->subject->service && service_is_gone(launch->subject->service);
 }
 
 static char **with_setting(char **environment, const char *setting)
@@ -240,7 +233,7 @@ static void append_word(GString *command, const char *word)
 	g_string_append_printf(command, " %s", quoted);
 }
 
-static char *start_command(const Launch *launch, char *const *words, const char *input_path)
+char *launch_shell_command(const Launch *launch, char *const *words, const char *input_path)
 {
 	g_auto(GStrv) settings = with_sanitizer_options(with_program_settings(NULL, launch), launch, "");
 	GString *command = g_string_new("cd");
@@ -259,19 +252,4 @@ static char *start_command(const Launch *launch, char *const *words, const char 
 		append_word(command, input_path);
 	}
 	return g_string_free(command, FALSE);
-}
-
-char *launch_shell_command(const Launch *launch, const char *input_path)
-{
-	const Config *config = launch->config;
-
-	if (!config_has_service(config))
-		return start_command(launch, config->program.command, input_path);
-
-	g_autofree char *client = service_shell_command(config, input_path);
-	if (!*config->service.start)
-		return g_steal_pointer(&client);
-
-	g_autofree char *server = start_command(launch, config->service.start, input_path);
-	return g_strdup_printf("%s & sleep 1; %s", server, client);
 }

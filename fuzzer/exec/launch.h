@@ -6,6 +6,7 @@
 
 #define RUNTIME_NAME "ebfuzz-runtime.so"
 
+typedef struct ExecutorOps ExecutorOps;
 typedef struct Subject Subject;
 
 typedef struct {
@@ -19,7 +20,11 @@ typedef struct {
 	bool has_shadow; /* its sanitizer reserves terabytes, so no rlimit can bound its memory */
 	uint32_t hunted; /* 1 << FaultKind for each kind that a target names */
 	bool stops_at_undefined;
-	Subject *subject; /* the running program, if it is under probes; else NULL */
+
+	/* For a program that the fork server does not run. Else NULL. */
+	const ExecutorOps *ops;
+	Subject *subject; /* what its executors share */
+	void (*free_subject)(Subject *subject);
 } Launch;
 
 Launch *launch_new(const Aim *aim, GError **error);
@@ -41,8 +46,5 @@ char **launch_environment(const Launch *launch, Purpose purpose);
 /* ebfuzz's own with the config's settings, and nothing added. */
 char **launch_user_environment(const Launch *launch);
 
-/* Whether the program is a service that has ended for good. */
-bool launch_is_gone(const Launch *launch);
-
-/* A shell command that runs the program on a file as a replay does, without ebfuzz. */
-char *launch_shell_command(const Launch *launch, const char *input_path);
+/* A shell command that runs `words` on a file as a replay does, without ebfuzz. */
+char *launch_shell_command(const Launch *launch, char *const *words, const char *input_path);

@@ -30,7 +30,7 @@ static char *address_literal(const Address *address)
 	return g_strdup_printf("(\"%s\", %u)", host, ntohs(address->v4.sin_port));
 }
 
-char *service_shell_command(const Config *config, const char *input_path)
+static char *client_command(const Config *config, const char *input_path)
 {
 	static const char *const families[] = { [AF_UNIX] = "UNIX", [AF_INET] = "INET", [AF_INET6] = "INET6" };
 	const Address *address = &config->service.address;
@@ -49,4 +49,15 @@ char *service_shell_command(const Config *config, const char *input_path)
 			       "for s in [socket.socket(socket.AF_%s, socket.SOCK_%s)]]' %s",
 			       where, messages, is_stream ? "shutdown(socket.SHUT_WR)" : "close()", mark,
 			       families[address->any.sa_family], is_stream ? "STREAM" : "DGRAM", path);
+}
+
+char *service_shell_command(const Launch *launch, const char *input_path)
+{
+	g_autofree char *client = client_command(launch->config, input_path);
+
+	if (!*launch->config->service.start)
+		return g_steal_pointer(&client);
+
+	g_autofree char *server = launch_shell_command(launch, launch->config->service.start, input_path);
+	return g_strdup_printf("%s & sleep 1; %s", server, client);
 }

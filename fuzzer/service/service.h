@@ -28,5 +28,5 @@ GString *service_output(const Service *service);
 Transcript *service_transcript(const Service *service);
 bool service_is_gone(const Service *service);
 
-/* A shell command that sends a file to the service as a run does, without ebfuzz. */
-char *service_shell_command(const Config *config, const char *input_path);
+/* A shell command that starts the service if ebfuzz does, and sends it a file as a run does. */
+char *service_shell_command(const Launch *launch, const char *input_path);

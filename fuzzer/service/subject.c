@@ -11,27 +11,7 @@ static bool start_command(Subject *subject, const Launch *launch, GError **error
 	return subject->command && executor_start(subject->command, &nothing, error);
 }
 
-Subject *subject_new(const Launch *launch, const Aim *aim, GError **error)
-{
-	const Config *config = aim->config;
-	bool is_service = config_has_service(config);
-	ProbeSet *probes = probe_set_new(aim->graph, aim->targets, is_service, error);
-
-	if (!probes)
-		return NULL;
-
-	Subject *subject = g_new0(Subject, 1);
-	subject->probes = probes;
-	subject->written_counters = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	subject->recent_times = g_array_new(FALSE, FALSE, sizeof(double));
-	if (is_service ? (subject->service = service_new(launch, probes->family, error)) != NULL
-		       : start_command(subject, launch, error))
-		return subject;
-	subject_free(subject);
-	return NULL;
-}
-
-void subject_free(Subject *subject)
+static void subject_free(Subject *subject)
 {
 	g_clear_pointer(&subject->service, service_free);
 	g_clear_pointer(&subject->command, executor_free);
@@ -39,4 +19,32 @@ void subject_free(Subject *subject)
 	g_array_unref(subject->written_counters);
 	g_array_unref(subject->recent_times);
 	g_free(subject);
+}
+
+bool subject_attach(Launch *launch, const Aim *aim, GError **error)
+{
+	if (!aim->config->program.uses_probes)
+		return true;
+
+	bool is_service = config_has_service(aim->config);
+	ProbeSet *probes = probe_set_new(aim->graph, aim->targets, is_service, error);
+	if (!probes)
+		return false;
+
+	Subject *subject = g_new0(Subject, 1);
+	subject->probes = probes;
+	subject->written_counters = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	subject->recent_times = g_array_new(FALSE, FALSE, sizeof(double));
+	launch->ops = &probes_ops;
+	launch->subject = subject;
+	launch->free_subject = subject_free;
+	if (!is_service)
+		return start_command(subject, launch, error);
+	subject->service = service_new(launch, probes->family, error);
+	return subject->service;
+}
+
+bool subject_is_gone(const Subject *subject)
+{
+	return subject && subject->service && service_is_gone(subject->service);
 }

@@ -17,5 +17,10 @@ struct Subject {
 	double run_time;		   /* seconds in all runs so far, by the clock */
 };
 
-Subject *subject_new(const Launch *launch, const Aim *aim, GError **error);
-void subject_free(Subject *subject);
+extern const ExecutorOps probes_ops;
+
+/* Starts or attaches to the program, if the config puts it under probes. The launch then owns the subject. */
+bool subject_attach(Launch *launch, const Aim *aim, GError **error);
+
+/* Whether it is a service that has ended for good. `subject` may be NULL. */
+bool subject_is_gone(const Subject *subject);

@@ -2,6 +2,7 @@
 
 #include "fuzzer/engine/repeats.h"
 #include "fuzzer/exec/clock.h"
+#include "fuzzer/service/subject.h"
 #include "minimise.h"
 #include "signature.h"
 #include "verify.h"
@@ -71,11 +72,18 @@ static const char *shelve(Triage *triage, Input input, FaultKind kind, GError **
 	return folder_shelve(triage->folder, SHELF_CRASHES, input, details, error);
 }
 
+static char *shell_command(const Launch *launch, const char *input_path)
+{
+	if (config_has_service(launch->config))
+		return service_shell_command(launch, input_path);
+	return launch_shell_command(launch, launch->config->program.command, input_path);
+}
+
 static bool save_reproducer(Triage *triage, TargetResult *result, Input input, const Verification *verification,
 			    GError **error)
 {
 	g_autofree char *path = folder_reproducer_path(triage->folder, result->target->id);
-	g_autofree char *command = launch_shell_command(triage->launch, path);
+	g_autofree char *command = shell_command(triage->launch, path);
 	g_autofree char *report = verifier_symbolize(triage->verifier, verification->output);
 	g_autofree char *safe_report = printable(report);
 	g_autofree char *account =
@@ -229,7 +237,7 @@ static GBytes *find_cause(Triage *triage, const Find *crash, Signature signature
 	if (!crash->transcript || crashes_alike(input_of(crash->input), &goal))
 		return g_bytes_ref(crash->input);
 	/* With no service left to tell which of them mattered, all are kept beside the input. */
-	if (launch_is_gone(triage->launch))
+	if (subject_is_gone(triage->launch->subject))
 		shelve(triage, input_of(crash->transcript), signature.kind, NULL);
 	if (!crashes_alike(input_of(crash->transcript), &goal))
 		return g_bytes_ref(crash->input);
@@ -260,7 +268,7 @@ static bool examine(Triage *triage, Known *known, const Find *crash, Signature s
 		shelve(triage, input, signature.kind, NULL);
 		return false;
 	}
-	if (launch_is_gone(triage->launch) && !verification->matched) {
+	if (subject_is_gone(triage->launch->subject) && !verification->matched) {
 		verification_free(verification);
 		verification = verify_as_seen(triage->verifier, crash->output, triage->wanted);
 	}

@@ -173,7 +173,7 @@ static void check_branch(Run *run, NodeId node, const Probe *probe)
 static void check_instruction(Run *run, uint32_t module)
 {
 	uint64_t address = run->registers.rip - run->biases[module];
-	const Extent *extent = machine_extent_at(run->graph, module, address);
+	const NodeExtent *extent = machine_extent_at(run->graph, module, address);
 	if (!extent)
 		return;
 

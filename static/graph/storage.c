@@ -12,11 +12,13 @@ typedef struct {
 } Header;
 
 static const size_t element_sizes[TABLE_COUNT] = {
-	[TABLE_CONSTANTS] = sizeof(uint64_t), [TABLE_MODULES] = sizeof(Module), [TABLE_FUNCTIONS] = sizeof(Function),
-	[TABLE_NODES] = sizeof(Node),	      [TABLE_HOOKS] = sizeof(Hook),	[TABLE_LOCATIONS] = sizeof(Location),
-	[TABLE_PLACES] = sizeof(Place),	      [TABLE_SLOTS] = sizeof(Slot),	[TABLE_LINKS] = sizeof(uint32_t),
-	[TABLE_TOKENS] = sizeof(Span),	      [TABLE_STRINGS] = sizeof(char),	[TABLE_OPERANDS] = sizeof(Operand),
-	[TABLE_PROBES] = sizeof(Probe),	      [TABLE_EXTENTS] = sizeof(Extent),
+	[TABLE_CONSTANTS] = sizeof(uint64_t), [TABLE_MODULES] = sizeof(Module),
+	[TABLE_FUNCTIONS] = sizeof(Function), [TABLE_NODES] = sizeof(Node),
+	[TABLE_HOOKS] = sizeof(Hook),	      [TABLE_LOCATIONS] = sizeof(Location),
+	[TABLE_PLACES] = sizeof(Place),	      [TABLE_SLOTS] = sizeof(Slot),
+	[TABLE_LINKS] = sizeof(uint32_t),     [TABLE_TOKENS] = sizeof(Span),
+	[TABLE_STRINGS] = sizeof(char),	      [TABLE_OPERANDS] = sizeof(Operand),
+	[TABLE_PROBES] = sizeof(Probe),	      [TABLE_EXTENTS] = sizeof(NodeExtent),
 };
 
 GArray *storage_table_new(Table table)

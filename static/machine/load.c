@@ -41,7 +41,7 @@ static void note_losses(const Image *image)
 
 static int compare_extents(const void *a, const void *b)
 {
-	const Extent *left = a, *right = b;
+	const NodeExtent *left = a, *right = b;
 
 	if (left->module != right->module)
 		return left->module < right->module ? -1 : 1;
@@ -121,9 +121,9 @@ const Operand *machine_operands(const Graph *graph, HookId hook)
 	return &graph->operands[(size_t)hook * HOOK_OPERANDS];
 }
 
-const Extent *machine_extent_at(const Graph *graph, uint32_t module, uint64_t address)
+const NodeExtent *machine_extent_at(const Graph *graph, uint32_t module, uint64_t address)
 {
-	Extent byte = { address, address + 1, module, GRAPH_NONE };
+	NodeExtent byte = { address, address + 1, module, GRAPH_NONE };
 
 	return address < UINT32_MAX ? bsearch(&byte, graph->extents, graph->extent_count, sizeof(byte), compare_extents)
 				    : NULL;

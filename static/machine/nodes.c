@@ -91,6 +91,6 @@ NodeId add_node(Builder *builder, const Code *code, const Instruction *first, co
 	if (last->probeable)
 		add_hook(builder, code, first, last);
 	g_array_append_vals(builder->tables[TABLE_EXTENTS],
-			    &(Extent){ first->address, instruction_end(last), code->module, id }, 1);
+			    &(NodeExtent){ first->address, instruction_end(last), code->module, id }, 1);
 	return id;
 }

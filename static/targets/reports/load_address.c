@@ -45,7 +45,7 @@ static uint64_t offset_of(const Search *search, unsigned index, uint64_t load)
 	return frame_at(search, index)->pc - load - is_return_address(search, index);
 }
 
-static const Extent *extent_of(const Search *search, unsigned index, uint64_t load)
+static const NodeExtent *extent_of(const Search *search, unsigned index, uint64_t load)
 {
 	if (!may_be_in_module(search, frame_at(search, index)))
 		return NULL;
@@ -75,11 +75,11 @@ static bool may_lead_to(const Graph *graph, NodeId caller, NodeId inner)
 static unsigned count_fitting(const Search *search, uint64_t load)
 {
 	const Graph *graph = search->graph;
-	const Extent *inner = NULL;
+	const NodeExtent *inner = NULL;
 	unsigned count = 0;
 
 	for (unsigned i = 0; i < search->frames->len; i++) {
-		const Extent *extent = extent_of(search, i, load);
+		const NodeExtent *extent = extent_of(search, i, load);
 
 		if (extent && is_return_address(search, i) &&
 		    (extent->end != frame_at(search, i)->pc - load ||
@@ -103,7 +103,7 @@ static bool find_load_address(const Search *search, uint64_t *best)
 		if (!may_be_in_module(search, frame_at(search, i)) || !is_return_address(search, i))
 			continue;
 		anchors++;
-		for (const Extent *call = graph->extents; call < graph->extents + graph->extent_count; call++) {
+		for (const NodeExtent *call = graph->extents; call < graph->extents + graph->extent_count; call++) {
 			uint64_t load = frame_at(search, i)->pc - call->end;
 			unsigned count = call->module == search->module && load % PAGE_BYTES == 0
 						 ? count_fitting(search, load)

@@ -2,7 +2,7 @@
 #include "draft.h"
 #include "static/targets/spelling.h"
 
-static const Extent *find_extent(const Graph *graph, const Frame *frame)
+static const NodeExtent *find_extent(const Graph *graph, const Frame *frame)
 {
 	for (uint32_t i = 0; i < graph->module_count; i++) {
 		Frame module = module_frame(graph, i);
@@ -45,7 +45,7 @@ void resolve_addresses(const Source *source, DraftStack *stack)
 
 	ARRAY_FOR_EACH(DraftFrame, draft, stack->frames) {
 		const Frame *reported = &draft->frame.reported;
-		const Extent *extent = reported->offset && !reported->line ? find_extent(graph, reported) : NULL;
+		const NodeExtent *extent = reported->offset && !reported->line ? find_extent(graph, reported) : NULL;
 		if (!extent)
 			continue;
 

@@ -8,7 +8,7 @@
 typedef struct {
 	TargetFrame frame;
 	const SourceFunction *function; /* NULL while unresolved */
-	const Extent *extent;		/* the one node that it stands in, if only its address tells; else NULL */
+	const NodeExtent *extent;	/* the one node that it stands in, if only its address tells; else NULL */
 	bool recursion;			/* a cycle of calls was cut out between it and the next frame outwards */
 } DraftFrame;
 

@@ -61,7 +61,7 @@ static GArray *find_by_name(const Source *source, const Frame *frame)
 	return candidates;
 }
 
-static GArray *find_by_address(const Source *source, const Extent *extent)
+static GArray *find_by_address(const Source *source, const NodeExtent *extent)
 {
 	Candidate only = candidate_for(source->of_function[source->graph->nodes[extent->node].function], NULL);
 
