@@ -150,6 +150,27 @@ refused_as() {
 	refused 'site table has format 7' plan config.ini --set program.command=./later --set targets.line=gate.c:10
 }
 
+@test "damaged bitcode never crashes ebfuzz" {
+	python3 - "$BATS_FILE_TMPDIR/gate" <<-'END'
+		import pathlib, random, struct, sys
+		program = pathlib.Path(sys.argv[1]).read_bytes()
+		header = program.index(b"ebfz\1")
+		command_size, bitcode_size = struct.unpack_from("II", program, header + 8)
+		random.seed(1)
+		for number in range(60):
+		    copy = bytearray(program)
+		    copy[header + 16 + command_size + random.randrange(bitcode_size)] ^= 1 << random.randrange(8)
+		    pathlib.Path(f"damaged-{number}").write_bytes(copy)
+	END
+	chmod +x damaged-*
+	for program in damaged-*; do
+		# They have one build id, and so would share a cached graph.
+		XDG_CACHE_HOME=$PWD/$program.cache capped plan config.ini --set "program.command=./$program" \
+			--set targets.line=gate.c:10 2>>errors || [ $? = 2 ]
+	done
+	grep 'cannot read the bitcode' errors
+}
+
 @test "a cached graph that is damaged is built anew" {
 	export XDG_CACHE_HOME=$PWD/cache
 	capped plan config.ini --json --set targets.line=gate.c:10 | jq .targets >expected
