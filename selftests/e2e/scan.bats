@@ -86,3 +86,10 @@ finds() {
 	[[ $output == *'so the campaign will end after'* ]]
 	jq -e '.executions > 1 and .targets[0].verdict == "reached"' out/result.json
 }
+
+@test "a tool that takes one source file gets only part of the machine's memory" {
+	printf '#!/bin/sh\necho "error: $(ulimit -d) kB" && exit 1\n' >gcc
+	chmod +x gcc
+	PATH=$PWD:$PATH run -2 ebfuzz scan "$CONFIG" --set targets.scan=gcc
+	[[ $output =~ error:\ [0-9]+\ kB ]]
+}

@@ -1,4 +1,4 @@
-/* Runs jobs side by side, as the invoking user and within their time limits. */
+/* Runs jobs side by side, as the invoking user and within their limits. */
 #include "analyser.h"
 #include "text.h"
 #include "user.h"
@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 /* Microseconds between looks at the children: short beside the quickest job, and no load. */
@@ -15,6 +16,10 @@
 #define PROGRESS_INTERVAL 10.0
 /* Of an analyser's time, the most that one source file may take, so that the others still get theirs. */
 #define UNIT_TIME_SHARE 0.1
+
+/* Of the machine's memory, the most that the jobs on source files may take together. And the least bytes for each. */
+#define UNIT_MEMORY_SHARE 0.5
+#define LEAST_UNIT_MEMORY 2e9
 
 /* The least share of a processor that a job is taken to get, so that a limit still ends it on any machine. */
 #define LEAST_PROCESSOR_SHARE 0.1
@@ -33,10 +38,30 @@ static void on_interrupt(G_GNUC_UNUSED int signal_number)
 	interrupted = true;
 }
 
-static void set_up_child(void *user)
+typedef struct {
+	User user;
+	struct rlimit memory;
+} Confines;
+
+static Confines confines_of(const Job *job)
 {
+	double machine = (double)sysconf(_SC_PHYS_PAGES) * getpagesize();
+	rlim_t share = (rlim_t)MAX(machine * UNIT_MEMORY_SHARE / g_get_num_processors(), LEAST_UNIT_MEMORY);
+	Confines confines = { .user = user_invoking() };
+
+	getrlimit(RLIMIT_DATA, &confines.memory);
+	if (job->unit)
+		confines.memory.rlim_cur = MIN(confines.memory.rlim_cur, share);
+	return confines;
+}
+
+static void set_up_child(void *data)
+{
+	const Confines *confines = data;
+
 	/* A group of its own lets one signal end the tool together with the programs that it starts. */
-	if (setpgid(0, 0) != 0 || !user_become(*(User *)user) || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0)
+	if (setpgid(0, 0) != 0 || setrlimit(RLIMIT_DATA, &confines->memory) != 0 || !user_become(confines->user) ||
+	    prctl(PR_SET_PDEATHSIG, SIGKILL) != 0)
 		_exit(EXIT_FAILURE);
 }
 
@@ -52,14 +77,14 @@ static void start_command(Worker *worker)
 	GPtrArray *words = job->commands->pdata[worker->command++];
 	int log = open(job->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 	g_autoptr(GError) error = NULL;
-	User user = user_invoking();
+	Confines confines = confines_of(job);
 
 	if (log < 0) {
 		release(worker, g_strdup_printf("cannot write %s: %s", job->log, g_strerror(errno)));
 		return;
 	}
 	if (!g_spawn_async_with_fds(job->directory, (char **)words->pdata, job->environment,
-				    G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDIN_FROM_DEV_NULL, set_up_child, &user,
+				    G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDIN_FROM_DEV_NULL, set_up_child, &confines,
 				    &worker->pid, -1, log, log, &error))
 		release(worker, g_strdup(error->message));
 	close(log);
