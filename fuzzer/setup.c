@@ -6,8 +6,7 @@
 #include "engine/seeds.h"
 #include "service/subject.h"
 
-/* Seconds, for timeout = auto. Once the seeds have run, a run gets at least the first and usually at most the second.
- */
+/* Seconds, for timeout = auto. After the seeds, a run gets at least the first and usually at most the second. */
 #define SHORTEST_TIMEOUT 0.003
 #define LONG_TIMEOUT 1.0
 

@@ -1,5 +1,4 @@
-/* Tells the user what a slow step is doing: on a terminal in a line that replaces itself, else in a note now and then.
- */
+/* Tells the user what a slow step is doing: on a terminal in a line that replaces itself, else in rare notes. */
 #pragma once
 
 #include "errors.h"

@@ -5,8 +5,7 @@
 
 typedef struct Patch Patch;
 
-/* Copies module i to `folder`/i. Fails if a module is no longer the one that the graph describes, or if its site table
- * is damaged. */
+/* Copies module i to `folder`/i. Fails if it is no longer what the graph describes, or its site table is damaged. */
 Patch *patch_new(const Graph *graph, const char *folder, GError **error);
 
 /* Closes the copies, so that they can be run. They stay in their folder. */

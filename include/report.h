@@ -85,8 +85,7 @@ GPtrArray *reports_read_for(const char *path, const struct Graph *graph, GError 
  */
 Report *report_from_output(const char *text, size_t length);
 
-/* The same, but every Report, of which there may be none. Each leak is one, and so is each error that UBSan survives.
- */
+/* The same, but every Report, if there is any. Each leak is one, and so is each error that UBSan survives. */
 GPtrArray *reports_from_output(const char *text, size_t length);
 
 /* Turns addresses into functions and lines from DWARF or symbols, and keeps each module open for the next use. */

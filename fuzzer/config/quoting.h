@@ -1,5 +1,4 @@
-/* Quotes and comments in a config's values. A command has a shell's quotes and escapes; other values have no escapes.
- */
+/* Quotes and comments in a config's values. A command has a shell's quotes and escapes; others have no escapes. */
 #pragma once
 
 #include "errors.h"

@@ -5,8 +5,7 @@
 
 typedef struct {
 	const GPtrArray *targets;
-	/* NodeId: the goals, the other sites and the goals' steps, the rest of the required code, then all other code.
-	 */
+	/* NodeId: the goals, the other sites and the goals' steps, the rest of the required code, then the rest. */
 	GArray *counted;
 	uint32_t goal_count, site_count, required_count;
 	uint32_t *counters; /* for each node, 1 + its counter, or 0 if it has none */

@@ -24,8 +24,7 @@ static const struct {
 #define CHEAP_RUNS \
 	"print_legend=0:detect_odr_violation=0:allocator_release_to_os_interval_ms=-1:verify_asan_link_order=0"
 
-/* A small quarantine keeps a harness's heap in the processor's cache. It is larger if a freed block may be the fault.
- */
+/* A small quarantine keeps a harness's heap in the processor's cache. It is larger if freed blocks matter. */
 #define SMALL_QUARANTINE "quarantine_size_mb=1:thread_local_quarantine_size_kb=64"
 #define LARGE_QUARANTINE "quarantine_size_mb=4"
 

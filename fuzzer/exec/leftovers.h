@@ -1,5 +1,4 @@
-/* Files that runs leave in the sandbox. A program may refuse to replace its own output, so each run starts without
- * them. */
+/* Files that runs leave in the sandbox. Each run starts without them, since a program may refuse to replace one. */
 #pragma once
 
 #include "channel.h"

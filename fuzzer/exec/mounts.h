@@ -15,8 +15,7 @@ typedef struct Mounts Mounts;
 Mounts *mounts_new(const Launch *launch, const char *folder, bool patched, GError **error);
 void mounts_free(Mounts *mounts);
 
-/* Paths in the sandbox of files and folders that are not there outside it; a folder before its files. At most a few
- * dozen. */
+/* Up to a few dozen paths that are in the sandbox and not outside it; a folder before its files. */
 GPtrArray *mounts_new_files(const Mounts *mounts, const char *folder);
 
 /*

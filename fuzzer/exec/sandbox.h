@@ -30,8 +30,7 @@ typedef struct {
 	int execution; /* or -1 */
 } RuntimeDescriptors;
 
-/* Starts the sandbox's init, which waits. With `runtime` the patched copies will run; with NULL, the user's own files.
- */
+/* Starts the sandbox's init, which waits. With `runtime` the patched copies will run; with NULL, the originals. */
 bool sandbox_prepare(Sandbox *sandbox, const RuntimeDescriptors *runtime, GError **error);
 pid_t sandbox_pid(const Sandbox *sandbox);
 /* Readable once the program has ended. */

@@ -48,8 +48,7 @@ static bool claim(Folder *folder, GError **error)
 	if (!file_make_folder(folder->path, REPRODUCERS, error))
 		return false;
 
-	/* Held while the job's locks are taken, so that jobs that start together do not take each other for old ones.
-	 */
+	/* Held while the job takes its locks, or jobs that start together would take each other for old ones. */
 	g_auto(Lock) lock = outcome_lock(folder->path);
 	return take_locks(folder, error) &&
 	       outcome_claim(folder->path, folder->job->aim_id, folder->job->name, folder->scratch, error);

@@ -49,8 +49,7 @@ static double cost_of(const Spot *spot, uint32_t hits)
 	return hits * (spot->place->emulated ? EMULATED_COST : STEPPED_COST);
 }
 
-/* A link is replaced once its retired probes have cost as much as that does, which is never twice the least possible.
- */
+/* A link is replaced once its retired probes have cost as much as that does: never twice the least possible. */
 static void charge_block(ProbeSet *set, const Spot *spot, double cost)
 {
 	unsigned index = (spot - (const Spot *)set->spots->data) / BLOCK_SPOTS;

@@ -227,8 +227,7 @@ static bool crashes_alike(Input input, void *context)
 	return verification && signature_of(verification->output).hash == goal->signature;
 }
 
-/* What brings the crash about in a fresh process: the input alone, or with those of the requests before it that matter.
- */
+/* What brings the crash about in a fresh process: the input alone, or with the earlier requests that matter. */
 static GBytes *find_cause(Triage *triage, const Find *crash, Signature signature)
 {
 	g_autofree bool *none = g_new0(bool, triage->result->target_count);

@@ -116,8 +116,7 @@ static bool may_call(const Graph *graph, NodeId caller, FunctionId callee)
 		links_hold(graph, graph->nodes[graph->functions[pointers].nodes.first].callees, callee));
 }
 
-/* A function is entered from the node that ran last in its frame, by a tail call, or else in the nearest frame above.
- */
+/* A function is entered from the node that ran last in its frame, by a tail call, or in the nearest frame above. */
 static bool is_called(const Run *run, uint64_t frame, FunctionId function)
 {
 	for (uint64_t above = frame; above < frame + 4096; above += sizeof(uint64_t)) {

@@ -3,6 +3,5 @@
 
 #include "points_to/points_to.h"
 
-/* Makes the call edges, and the functions that stand for outside code. `points_to` is solved, or NULL for types alone.
- */
+/* Makes the call edges, and the functions that stand for outside code. Without `points_to`, types alone decide. */
 void resolve_calls(Builder *builder, const PointsTo *points_to);

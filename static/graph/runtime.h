@@ -21,8 +21,7 @@ bool runtime_defines(const char *name);
 /* Whether the runtime calls a program's function of this name in place of its own, as with malloc. */
 bool runtime_is_replaceable(const char *name);
 
-/* Whether a function of the runtime may call one of the program that overrides a virtual function of the C++ library.
- */
+/* Whether a function of the runtime may call the program's override of a virtual function of the C++ library. */
 bool runtime_calls_overrides(const char *name);
 
 /* Whether a function, named as in the graph, may be such an override. */

@@ -10,8 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Bytes from the start of a stub within which its call ends: three pushes of 64-bit constants come before it at most.
- */
+/* Bytes from the start of a stub within which its call ends: at most three pushes of 64-bit constants precede it. */
 #define STUB_HEAD_MAX 64
 
 enum {

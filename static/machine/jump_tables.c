@@ -35,8 +35,7 @@ static void read_table(const Code *code, const Part *part, uint32_t table, GArra
 		memcpy(&offset, section->bytes + (at - section->address), sizeof(offset));
 
 		uint32_t target = pointer ? pointer->target : table + offset;
-		/* A case that cannot happen may point at the function's end, so one bad entry does not end the table.
-		 */
+		/* A case that cannot happen may point at the function's end, and that does not end the table. */
 		if (!image_section_at(code->image, target) || !image_section_at(code->image, target)->code)
 			break;
 		if (!may_be_case(code, part, target))

@@ -33,8 +33,7 @@ static void note_losses(const Image *image)
 		     image->name);
 	if (!has_unwind_tables(image))
 		note("%s has no .eh_frame for most of its code: stacks cannot be followed there, and a function with "
-		     "no "
-		     "symbol is found only if it is called or pointed to; use a build with "
+		     "no symbol is found only if it is called or pointed to; use a build with "
 		     "-fasynchronous-unwind-tables",
 		     image->name);
 }

@@ -1,5 +1,4 @@
-/* What .eh_frame tells, and stripping leaves: where functions lie, where their frames are, and where exceptions land.
- */
+/* What .eh_frame tells, and stripping leaves: where functions and their frames lie, and where exceptions land. */
 #pragma once
 
 #include "image.h"

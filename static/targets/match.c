@@ -46,8 +46,7 @@ static bool frames_match(const TargetFrame *expected, unsigned count, const Fram
 	return false;
 }
 
-/* Code that ebfuzz-cc did not build may lose frames to tail calls, so each of its frames but the site may be missing.
- */
+/* Code that ebfuzz-cc did not build may lose frames to tail calls, so any of its frames but the site may be gone. */
 static bool stack_matches(const TargetFrame *expected, unsigned count, const Stack *stack)
 {
 	TargetFrame needed[COMPARED_FRAMES];

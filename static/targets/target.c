@@ -164,8 +164,7 @@ void target_set_id(Target *target, GHashTable *ids)
 	g_autofree char *longest = g_strdup_printf("%.*s-%s", ID_NAME_LENGTH, base, target->digest);
 	unsigned all_digits = strlen(target->digest);
 	void *known, *numbered;
-	/* Files of one name in many folders share a digest. Once all of it is taken, its entry counts those after it.
-	 */
+	/* Files of one name in many folders share a digest. Once all of it is taken, its entry counts the rest. */
 	if (g_hash_table_lookup_extended(ids, longest, &known, &numbered)) {
 		unsigned count = GPOINTER_TO_UINT(numbered);
 

@@ -148,8 +148,7 @@ static void define(Reader *reader, Variable variable, LLVMValueRef value)
 		break;
 	case LLVMCall:
 	case LLVMInvoke:
-		/* An intrinsic or inline assembly hands its arguments on. A real call gets its result when it is bound.
-		 */
+		/* An intrinsic or inline assembly hands its arguments on. A real call's result is bound later. */
 		for (unsigned i = 0; !ir_ends_node(value) && i < LLVMGetNumArgOperands(value); i++)
 			constrain(reader->points_to, CONSTRAINT_COPY, variable,
 				  value_variable(reader, LLVMGetOperand(value, i)), 0);

@@ -1,5 +1,4 @@
-/* What patched hooks call: a log of comparisons for solving them, and peaks that reward values on the way to a fault.
- */
+/* What patched hooks call: a log of comparisons for solving, and peaks that reward values on the way to a fault. */
 #include "runtime.h"
 
 /* Distinct operands kept for one comparison: enough for a loop over a table of keywords. */

@@ -5,8 +5,7 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
-/* From all files together. A large project's warnings, repeated for each user of a header, come to tens of thousands.
- */
+/* From all files together. A large project's warnings, repeated for each user of a header, are tens of thousands. */
 #define FINDINGS_MAX 500000
 /* Each tool's name is looked for among the others'. */
 #define TOOLS_MAX 100

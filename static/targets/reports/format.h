@@ -32,8 +32,7 @@ extern const Format format_sanitizer, format_valgrind, format_gdb, format_lldb, 
 /* "#3 ", which starts a frame in most formats. */
 #define FRAME_NUMBER "(?<![\\w)&#])#(\\d{1,9}) "
 
-/* Finds the reports in a text. It holds the compiled cues, lasts as long as the process, and may be shared between
- * threads. */
+/* Finds the reports in a text. It holds the compiled cues, lasts as long as the process, and is thread-safe. */
 typedef struct Scanner Scanner;
 
 /* `formats` ends with NULL. Where cues start at the same place, the earlier format is asked first. */
