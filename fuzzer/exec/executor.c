@@ -4,6 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* A batch takes no more inputs once it has this many bytes. What it has touched of the channel stays in memory. */
+#define BATCH_BYTES (1U << 20)
+
 const char *run_mode_name(RunMode mode)
 {
 	static const char *const names[] = {
@@ -96,7 +99,8 @@ uint8_t *executor_reserve(Executor *executor, size_t capacity)
 {
 	if (!executor_pending(executor))
 		executor_discard(executor);
-	if (executor->input_count == CHANNEL_MAX_INPUTS || capacity > CHANNEL_INPUT_BYTES - executor->bytes_used)
+	if (executor->input_count == CHANNEL_MAX_INPUTS || executor->bytes_used >= BATCH_BYTES ||
+	    capacity > CHANNEL_INPUT_BYTES - executor->bytes_used)
 		return NULL;
 	return executor->channel->input_bytes + executor->bytes_used;
 }
