@@ -16,8 +16,6 @@ void entry_free(Entry *entry)
 {
 	g_bytes_unref(entry->input);
 	g_bytes_unref(entry->path);
-	g_clear_pointer(&entry->free_spots, g_array_unref);
-	g_clear_pointer(&entry->hot_spots, g_array_unref);
 	g_free(entry);
 }
 

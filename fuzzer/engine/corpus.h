@@ -6,6 +6,7 @@
 #include "fuzzer/schedule/frontier.h"
 #include "fuzzer/schedule/seed_schedule.h"
 #include "path_store.h"
+#include "spots.h"
 
 typedef struct {
 	unsigned id; /* in the queue folder */
@@ -21,8 +22,7 @@ typedef struct {
 	unsigned turns;
 	unsigned wins, near_wins, peak_wins; /* nodes, those in focus, and peaks for which it is the best entry */
 	unsigned depth_wins;		     /* of those peaks, the stack depths */
-	GArray *free_spots, *hot_spots;	     /* see map_influence(); or NULL */
-	size_t spot_length;
+	Spots free_spots, hot_spots;	     /* see map_influence() */
 } Entry;
 
 void entry_free(Entry *entry);

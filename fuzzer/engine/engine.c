@@ -95,14 +95,13 @@ static size_t pick_capacity(Engine *engine, size_t length, const Mutation *mutat
 
 static Draft make_mutant(Engine *engine, const Entry *entry)
 {
-	const GArray *const spots[] = { NULL, NULL, entry->free_spots, entry->hot_spots };
+	const Spots *const spots[] = { NULL, NULL, &entry->free_spots, &entry->hot_spots };
 	Input input = input_of(entry->input);
 	Mutation mutation = {
 		.rng = &engine->rng,
 		.tokens = engine->tokens,
 		.other = pick_other(engine),
 		.spots = RNG_PICK(&engine->rng, spots),
-		.spot_length = entry->spot_length,
 		.is_text = entry->is_text,
 		.deepens = entry->depth_wins,
 		.stretches = rng_one_in(&engine->rng, STRETCH_RARITY),

@@ -3,9 +3,6 @@
 
 #include <xxhash.h>
 
-/* A longer input is mapped in pieces of several bytes. */
-#define MAX_PIECES 512
-
 /* What one run showed at the place of interest. */
 typedef struct {
 	bool got_there;
@@ -80,10 +77,9 @@ void map_influence(Engine *engine, Entry *entry, double deadline)
 		return;
 
 	g_autofree uint8_t *bytes = g_memdup2(input.bytes, input.length);
-	g_autoptr(GArray) free_spots = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	g_autoptr(GArray) hot_spots = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	size_t step = (input.length + MAX_PIECES - 1) / MAX_PIECES;
-	for (uint32_t start = 0; start < input.length; start += step) {
+	Spots free_spots = spots_for(input.length), hot_spots = free_spots;
+	size_t step = free_spots.piece_length;
+	for (size_t start = 0; start < input.length; start += step) {
 		Extent piece = { start, MIN(step, input.length - start) };
 
 		/* A map of only the first bytes would starve the rest. */
@@ -93,13 +89,10 @@ void map_influence(Engine *engine, Entry *entry, double deadline)
 		Sighting changed = look(engine, (Input){ bytes, input.length }, branch);
 		flip(bytes, piece);
 		if (changed.got_there)
-			g_array_append_val(free_spots, start);
+			spots_add(&free_spots, start);
 		if (changed.got_there && changed.operands != usual.operands)
-			g_array_append_val(hot_spots, start);
+			spots_add(&hot_spots, start);
 	}
-	g_clear_pointer(&entry->free_spots, g_array_unref);
-	g_clear_pointer(&entry->hot_spots, g_array_unref);
-	entry->free_spots = g_steal_pointer(&free_spots);
-	entry->hot_spots = g_steal_pointer(&hot_spots);
-	entry->spot_length = step;
+	entry->free_spots = free_spots;
+	entry->hot_spots = hot_spots;
 }

@@ -17,12 +17,8 @@ bool input_is_text(Input input)
 
 size_t mutation_position(const Draft *draft, const Mutation *mutation)
 {
-	const GArray *spots = mutation->spots;
-	size_t spot = SIZE_MAX;
+	size_t spot = mutation->spots ? spots_pick(mutation->spots, mutation->rng) : SIZE_MAX;
 
-	if (spots && spots->len)
-		spot = g_array_index(spots, uint32_t, rng_below(mutation->rng, spots->len)) +
-		       rng_below(mutation->rng, mutation->spot_length);
 	return spot < draft->length ? spot : rng_below(mutation->rng, draft->length);
 }
 

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "draft.h"
+#include "spots.h"
 #include "tokens.h"
 
 typedef struct {
 	Rng *rng;
 	const Tokens *tokens;
-	Input other;	     /* another input, to take pieces from */
-	const GArray *spots; /* uint32_t: where the pieces most worth changing start; or NULL */
-	size_t spot_length;
+	Input other;	    /* another input, to take pieces from */
+	const Spots *spots; /* or NULL */
 	bool is_text;
 	bool stretches; /* the one edit is to repeat a piece until the draft is full */
 	bool deepens;	/* stack depth is the aim, so pieces are repeated often */

@@ -36,16 +36,18 @@ START_TEST(mutation_stays_within_capacity)
 	Input sample = fenced_text(SAMPLE, _i % 2);
 	Rng rng = { _i };
 	g_autoptr(Tokens) tokens = tokens_new();
-	g_autoptr(GArray) spots = g_array_append_vals(g_array_new(FALSE, FALSE, 4), (uint32_t[]){ 0, 5, 99999 }, 3);
+	Spots spots = spots_for(1024);
 
+	spots_add(&spots, 0);
+	spots_add(&spots, 4);
+	spots_add(&spots, 1022);
 	tokens_add(tokens, TOKENS_DICTIONARY, input_of_text("a rather long keyword"));
 	for (unsigned round = 0; round < ROUNDS && draft.length <= capacity; round++) {
 		Mutation mutation = {
 			.rng = &rng,
 			.tokens = tokens,
 			.other = { sample.bytes, rng_one_in(&rng, 4) ? 0 : sample.length },
-			.spots = rng_one_in(&rng, 2) ? spots : NULL,
-			.spot_length = 3,
+			.spots = rng_one_in(&rng, 2) ? &spots : NULL,
 			.is_text = rng_one_in(&rng, 2),
 			.deepens = rng_one_in(&rng, 4),
 		};
