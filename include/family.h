@@ -15,7 +15,7 @@
 
 #define FAMILY_PAGE 4096
 #define FAMILY_WRITE_BYTES 16384 /* of one write to standard error */
-#define FAMILY_OPERAND_BYTES 32
+#define FAMILY_OPERAND_BYTES 64
 #define FAMILY_REGISTERS 17 /* numbered as in machine.h */
 #define FAMILY_NO_CONDITION 16
 

@@ -71,6 +71,7 @@ typedef enum {
 	FUNCTION_CONSTRUCTOR = 1 << 2, /* may run before the entry, as LLVMFuzzerInitialize does */
 	FUNCTION_ANY_TIME = 1 << 3,    /* may run with no call: a signal handler, an exit handler, a destructor */
 	FUNCTION_ADDRESS_TAKEN = 1 << 4,
+	FUNCTION_OF_HARNESS = 1 << 5, /* it is in the source file of LLVMFuzzerTestOneInput */
 } FunctionFlags;
 
 typedef struct {
@@ -81,6 +82,13 @@ typedef struct {
 	Span callers; /* in `links`, as NodeId */
 	Span tokens;  /* the string constants that it uses, directly or through constant tables */
 } Function;
+
+/* A name under which a table or a call registers a function, as an interpreter does for its built-in ones. */
+typedef struct {
+	FunctionId function;
+	FunctionId registrar; /* that uses the table or makes the call */
+	Span name;	      /* in `strings` */
+} Registration;
 
 /* What the operand of a HOOK_VALUE is. */
 typedef enum {
@@ -137,6 +145,8 @@ typedef struct Graph {
 	const uint64_t *constants;
 	const Span *tokens;  /* in `strings`; a token may hold NUL */
 	const char *strings; /* equal names have equal ids */
+	const Registration *registrations;
+	uint32_t registration_count;
 	/* See flows.h. Empty for machine code. */
 	const struct Definition *definitions;
 	const struct Condition *conditions;

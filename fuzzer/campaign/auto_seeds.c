@@ -28,6 +28,9 @@
 /* A sample is understood if it runs this share of what the best one does, counted from what the worst one runs. */
 #define UNDERSTOOD_SHARE 0.4
 
+/* Code in the functions of the targets' stacks counts this many times as much as other code. */
+#define STACK_WEIGHT 16
+
 /* Bytes. A shorter sample is not worth the runs that it takes to cut it. */
 #define SHORTEST_CUT_SAMPLE 512
 
@@ -37,7 +40,7 @@
 typedef struct {
 	const Sample *sample;
 	unsigned rank;	      /* among the samples of its family, smallest first */
-	unsigned breadth;     /* the counters that its run hit */
+	unsigned breadth;     /* the weights of the counters that its run hit */
 	unsigned family_best; /* the highest breadth among its family's first tries */
 	bool is_measured, crashes;
 } Candidate;
@@ -45,14 +48,34 @@ typedef struct {
 typedef struct {
 	Campaign *campaign;
 	GArray *candidates;
+	const uint8_t *weights; /* for each counter */
 	unsigned narrowest, broadest, measured;
 	unsigned kept, kept_built_in;
 	const Candidate *best; /* the broadest that was kept */
 } Chooser;
 
-/* Runs an input past the feedbacks, so that the campaign keeps nothing of it. */
-static unsigned breadth_of(Runner *runner, Input input, RunOutcome *outcome)
+static uint8_t *weigh_counters(const Fuzzer *fuzzer)
 {
+	const Direction *direction = &fuzzer->direction;
+	const GArray *counted = direction->layout->counted;
+	g_autofree bool *is_on_stack = g_memdup2(direction->near, fuzzer->graph->function_count);
+	uint8_t *weights = g_malloc(counted->len + 1);
+
+	for (unsigned i = 0; i < direction->targets->len; i++)
+		ARRAY_FOR_EACH(TargetState, state, ((const Target *)direction->targets->pdata[i])->states)
+			ARRAY_FOR_EACH(Step, step, state->steps)
+				is_on_stack[step_function(fuzzer->graph, step)] = true;
+	for (unsigned i = 0; i < counted->len; i++)
+		weights[i] = is_on_stack[fuzzer->graph->nodes[g_array_index(counted, NodeId, i)].function]
+				     ? STACK_WEIGHT
+				     : 1;
+	return weights;
+}
+
+/* Runs an input past the feedbacks, so that the campaign keeps nothing of it. */
+static unsigned breadth_of(const Chooser *chooser, Input input, RunOutcome *outcome)
+{
+	Runner *runner = chooser->campaign->fuzzer->runner;
 	RunResult result;
 	unsigned breadth = 0;
 
@@ -62,7 +85,7 @@ static unsigned breadth_of(Runner *runner, Input input, RunOutcome *outcome)
 	runner->counts.runs++;
 	*outcome = result.outcome;
 	FOR_EACH_HIT(i, runner_maps(runner), runner->counter_count)
-		breadth++;
+		breadth += chooser->weights[i];
 	return breadth;
 }
 
@@ -70,7 +93,7 @@ static void measure(Chooser *chooser, Candidate *candidate)
 {
 	g_autoptr(GBytes) bytes = sample_read(candidate->sample);
 	RunOutcome outcome = RUN_KILLED;
-	unsigned breadth = bytes ? breadth_of(chooser->campaign->fuzzer->runner, input_of(bytes), &outcome) : 0;
+	unsigned breadth = bytes ? breadth_of(chooser, input_of(bytes), &outcome) : 0;
 
 	candidate->is_measured = true;
 	activity_show("trying sample %u of %u", ++chooser->measured, chooser->candidates->len);
@@ -142,7 +165,7 @@ static void measure_all(Chooser *chooser, double deadline)
 }
 
 /* The shortest start of the sample that runs as much of the program as all of it does. */
-static Input cut_down(Runner *runner, Input sample, unsigned breadth)
+static Input cut_down(const Chooser *chooser, Input sample, unsigned breadth)
 {
 	size_t too_short = 0;
 	RunOutcome outcome;
@@ -150,7 +173,7 @@ static Input cut_down(Runner *runner, Input sample, unsigned breadth)
 	for (unsigned i = 0; i < CUT_HALVINGS && sample.length > SHORTEST_CUT_SAMPLE; i++) {
 		Input start = { sample.bytes, too_short ? (too_short + sample.length) / 2 : sample.length / 4 };
 
-		if (breadth_of(runner, start, &outcome) == breadth && outcome <= RUN_LOST)
+		if (breadth_of(chooser, start, &outcome) == breadth && outcome <= RUN_LOST)
 			sample = start;
 		else
 			too_short = start.length;
@@ -175,8 +198,8 @@ static bool offer(Chooser *chooser, const Candidate *candidate, GError **error)
 
 	if (!bytes || !(candidate->crashes || has_news(fuzzer->runner, input_of(bytes))))
 		return true;
-	runner_try(fuzzer->runner, candidate->crashes ? input_of(bytes)
-						      : cut_down(fuzzer->runner, input_of(bytes), candidate->breadth));
+	runner_try(fuzzer->runner,
+		   candidate->crashes ? input_of(bytes) : cut_down(chooser, input_of(bytes), candidate->breadth));
 	if (!campaign_take_seed_finds(chooser->campaign, candidate->sample->name, error))
 		return false;
 	if (corpus_size(fuzzer->corpus) > before) {
@@ -250,7 +273,8 @@ bool campaign_find_seeds(Campaign *campaign, GError **error)
 	g_auto(SampleSearch) search =
 		sample_search_new(MIN(campaign->fuzzer->max_length, LONGEST_SAMPLE), start + SEARCHED_BY * time);
 	g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
-	Chooser chooser = { .campaign = campaign, .candidates = candidates, .narrowest = UINT_MAX };
+	g_autofree uint8_t *weights = weigh_counters(campaign->fuzzer);
+	Chooser chooser = { .campaign = campaign, .candidates = candidates, .weights = weights, .narrowest = UINT_MAX };
 
 	activity_show("looking for samples in %s", config->program.source);
 	samples_of_binary_formats(&search);
@@ -259,6 +283,7 @@ bool campaign_find_seeds(Campaign *campaign, GError **error)
 	take_dictionaries(campaign, search.dictionaries, start + MEASURED_BY * time);
 	for (unsigned i = 0; i < search.samples->len; i++)
 		g_array_append_vals(candidates, &(Candidate){ .sample = search.samples->pdata[i] }, 1);
+	executors_guess_mode(campaign->executors);
 	fuzzer_set_timeout(campaign->fuzzer, config->program.timeout ?: SAMPLE_TIMEOUT);
 	measure_all(&chooser, start + MEASURED_BY * time);
 	if (!offer_all(&chooser, start + time, error))

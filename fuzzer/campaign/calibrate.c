@@ -114,6 +114,14 @@ static RunMode fastest_mode(Executors *executors, const Input *samples, size_t c
 	return best;
 }
 
+void executors_guess_mode(Executors *executors)
+{
+	RunMode likeliest = executors->may_loop ? MODE_LOOP : executors->may_rewind ? MODE_REWIND : MODE_FORK;
+
+	if (!executors->run_time && executor_has_modes(executors->fuzzer->runner->executor))
+		executors->fuzzer->runner->options.mode = likeliest;
+}
+
 bool executors_calibrate(Executors *executors, const Input *samples, size_t count, GError **error)
 {
 	/* An unmodified program has one way to be run, and keeps its probes within their budget as it goes. */

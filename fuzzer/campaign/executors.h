@@ -47,6 +47,9 @@ uint64_t executors_probe_hits(const Executors *executors);
 
 /* calibrate.c */
 
+/* Before there is anything to measure with: takes the mode that is the fastest for most programs. */
+void executors_guess_mode(Executors *executors);
+
 /* Picks the fastest way to run these typical inputs that behaves like a fork, and the probes and dead ends that pay. */
 bool executors_calibrate(Executors *executors, const Input *samples, size_t count, GError **error);
 

@@ -8,6 +8,9 @@
 #define STATE_TOLERANCE 0.25
 #define FEWEST_LOST 2
 
+/* A younger worker can show little, and auditing it would put off the audit of an older one. */
+#define FEWEST_WORKER_RUNS 256
+
 /* The counters that an input hits in the current worker of a loop. */
 static GArray *hits_in_loop(Runner *runner, Input input)
 {
@@ -67,8 +70,10 @@ static bool loop_has_stuck(Executors *executors)
 bool task_audit_loop(void *context, G_GNUC_UNUSED GError **error)
 {
 	Campaign *campaign = context;
+	const Runner *runner = campaign->fuzzer->runner;
 
-	if (campaign->fuzzer->runner->options.mode != MODE_LOOP || !campaign->executors->may_loop)
+	if (runner->options.mode != MODE_LOOP || !campaign->executors->may_loop ||
+	    executor_channel(runner->executor)->worker_runs < FEWEST_WORKER_RUNS)
 		return true;
 	fuzzer_set_timeout(campaign->fuzzer, campaign->fuzzer->long_timeout);
 	if (loop_has_stuck(campaign->executors)) {

@@ -13,6 +13,7 @@
 	ROW(obstacle_cmplog) \
 	ROW(format_strings)  \
 	ROW(keywords)        \
+	ROW(hints)           \
 	ROW(cmplog)          \
 	ROW(numeric)         \
 	ROW(fault_solving)   \
@@ -20,6 +21,7 @@
 	ROW(sweep)           \
 	ROW(numbering)       \
 	ROW(phrases)         \
+	ROW(generalize)      \
 	ROW(lengths)         \
 	ROW(records)         \
 	ROW(compression)     \

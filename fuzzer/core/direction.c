@@ -131,6 +131,17 @@ void direction_set_active(Direction *direction, const bool *is_active)
 	direction->active_number++;
 }
 
+bool direction_wants_hang(const Direction *direction)
+{
+	for (unsigned i = 0; i < direction->targets->len; i++) {
+		const Report *report = ((const Target *)direction->targets->pdata[i])->report;
+
+		if (report && report->may_hang && !direction->triggered[i])
+			return true;
+	}
+	return false;
+}
+
 double annealing_temperature(double seconds, double budget)
 {
 	return pow(20, -seconds / MIN(budget * ANNEALING_SHARE, LONGEST_ANNEALING));

@@ -35,6 +35,9 @@ void direction_set_active(Direction *direction, const bool *is_active);
 /* Takes a copy of `functions`, and returns whether that was a change. */
 bool direction_set_frontier(Direction *direction, const bool *functions);
 
+/* Whether a report that may be of a hang has yet to be reproduced. */
+bool direction_wants_hang(const Direction *direction);
+
 /* Whether the time goes to new coverage anywhere, more than to the targets. */
 static inline bool direction_is_loose(const Direction *direction)
 {

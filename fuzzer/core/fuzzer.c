@@ -95,6 +95,7 @@ Fuzzer *fuzzer_new(const Plan *plan, const TechniqueTable *table, Executor *exec
 	fuzzer->seen_when_crashed = g_malloc0(sizeof(FeedbackMaps));
 	fuzzer->tokens = tokens_new();
 	tokens_set_from_code(fuzzer->tokens, TOKENS_REQUIRED, plan->graph, direction->required);
+	tokens_add_from_harness(fuzzer->tokens, plan->graph);
 	tokens_learn_siblings(fuzzer->tokens, plan->graph, direction->required);
 	fuzzer->instrumentation.hooks = g_array_new(FALSE, FALSE, sizeof(LiveHook));
 	/* The sites are always counted, and are no news unless a feedback says so. */
@@ -152,7 +153,7 @@ static void follow_near_code(Fuzzer *fuzzer)
 	corpus_set_near(fuzzer->corpus, direction->near);
 	tokens_set_from_code(fuzzer->tokens, TOKENS_NEAR, fuzzer->graph, direction->near);
 	for (unsigned i = 0; i < direction->tracking->target_count; i++)
-		tokens_add_names(fuzzer->tokens, direction->tracking->targets[i].target);
+		tokens_add_names(fuzzer->tokens, fuzzer->graph, direction->tracking->targets[i].target);
 	fuzzer->direction.near_number++;
 	fuzzer_refresh(fuzzer);
 }

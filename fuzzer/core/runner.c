@@ -61,6 +61,15 @@ const FeedbackMaps *runner_maps(const Runner *runner)
 	return &executor_channel(runner->executor)->run;
 }
 
+unsigned runner_breadth(const Runner *runner)
+{
+	unsigned breadth = 0;
+
+	FOR_EACH_HIT(i, runner_maps(runner), runner->counter_count)
+		breadth++;
+	return breadth;
+}
+
 bool runner_reached_goal(const Runner *runner)
 {
 	return feedback_tier(runner_maps(runner), runner->goal_count) == TIER_GOAL;

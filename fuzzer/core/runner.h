@@ -87,6 +87,9 @@ void runner_keep_hang(Runner *runner, Input input);
 /* Sets an input aside as one that has crashed in another executor, and takes its output. */
 void runner_keep_crash(Runner *runner, Input input, GString *output);
 
+/* How many counters the last run hit. */
+unsigned runner_breadth(const Runner *runner);
+
 /* Whether the last run got to a goal. */
 bool runner_reached_goal(const Runner *runner);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -22,4 +23,9 @@ static inline Input input_of(GBytes *bytes)
 static inline Input input_of_text(const char *text)
 {
 	return (Input){ (const uint8_t *)text, strlen(text) };
+}
+
+static inline bool input_equal(Input a, Input b)
+{
+	return a.length == b.length && (!a.length || memcmp(a.bytes, b.bytes, a.length) == 0);
 }

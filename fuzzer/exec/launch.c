@@ -280,6 +280,10 @@ char **launch_environment(const Launch *launch, Purpose purpose)
 	if (purpose == PURPOSE_REPLAY && launch_hunts(launch, FAULT_HANG))
 		environment = g_environ_setenv(environment, SAMPLING_VARIABLE, "1", TRUE);
 
+	/* Otherwise every run would look up the same symbols again. */
+	if (purpose == PURPOSE_FUZZ && !g_environ_getenv(environment, "LD_BIND_LAZY"))
+		environment = g_environ_setenv(environment, "LD_BIND_NOW", "1", TRUE);
+
 	g_autofree char *preload =
 		g_strjoin(":", CHANNEL_FOLDER "/" RUNTIME_NAME, g_environ_getenv(environment, "LD_PRELOAD"), NULL);
 	return g_environ_setenv(environment, "LD_PRELOAD", preload, TRUE);

@@ -46,6 +46,11 @@ static inline bool draft_replace(Draft *draft, Extent extent, Input with)
 	return true;
 }
 
+static inline bool draft_append(Draft *draft, Input piece)
+{
+	return draft_replace(draft, (Extent){ draft->length, 0 }, piece);
+}
+
 /* Adds up to `times` copies of `extent` after it. */
 static inline void draft_repeat(Draft *draft, Extent extent, size_t times)
 {

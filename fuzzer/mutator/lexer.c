@@ -127,3 +127,10 @@ Extent lexer_next_group(Input text, size_t position)
 	}
 	return (Extent){ position, 0 };
 }
+
+Extent lexer_group_inside(Input text, size_t position)
+{
+	Extent group = is_opener(text.bytes[position]) ? lexer_next_group(text, position) : (Extent){ 0 };
+
+	return (Extent){ position + 1, group.length ? group.length - 2 : 0 };
+}

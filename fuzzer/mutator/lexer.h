@@ -11,6 +11,9 @@ Extent lexer_tokens(Input text, size_t position, size_t count);
 
 Extent lexer_line(Input text, size_t position);
 
+/* What lies between the bracket or quote at `position` and its partner. */
+Extent lexer_group_inside(Input text, size_t position);
+
 /* Each finds the first at or after `position`, going round at the end. */
 Extent lexer_next_word(Input text, size_t position);
 Extent lexer_next_number(Input text, size_t position);

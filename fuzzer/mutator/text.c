@@ -1,9 +1,16 @@
 /* Mutators that see an input as words, numbers, lines and bracketed groups. */
 #include "lexer.h"
 #include "mutate.h"
+#include "rename.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+
+/* Bytes for any 64-bit number in decimal. */
+#define NUMBER_SIZE 24
+
+/* Lines before an edit in which a count of lines is looked for. */
+#define COUNT_REACH 16
 
 static const char *const special_numbers[] = {
 	"0",
@@ -94,25 +101,42 @@ static void set_special_number(Draft *draft, const Mutation *mutation)
 		      input_of_text(RNG_PICK(mutation->rng, special_numbers)));
 }
 
+static int64_t number_in(const Draft *draft, Extent number)
+{
+	char text[NUMBER_SIZE] = { 0 };
+
+	memcpy(text, draft->bytes + number.start, MIN(number.length, sizeof(text) - 1));
+	return g_ascii_strtoll(text, NULL, 10);
+}
+
+static void put_number(Draft *draft, Extent number, int64_t value)
+{
+	char text[NUMBER_SIZE];
+
+	snprintf(text, sizeof(text), "%" PRId64, value);
+	draft_replace(draft, number, input_of_text(text));
+}
+
 static void change_number(Draft *draft, const Mutation *mutation)
 {
 	Rng *rng = mutation->rng;
 	Extent number = pick(draft, mutation, lexer_next_number);
-	char text[24] = { 0 };
-
-	memcpy(text, draft->bytes + number.start, MIN(number.length, sizeof(text) - 1));
-
-	uint64_t value = g_ascii_strtoll(text, NULL, 10), step = rng_size(rng, 16);
+	uint64_t value = number_in(draft, number), step = rng_size(rng, 16);
 	const uint64_t changes[] = { value + step, value - step,	  -value, value << step, value / 2,
 				     step - 1,	   rng_size(rng, 1 << 20) };
-	snprintf(text, sizeof(text), "%" PRId64, (int64_t)RNG_PICK(rng, changes));
-	draft_replace(draft, number, input_of_text(text));
+
+	put_number(draft, number, (int64_t)RNG_PICK(rng, changes));
 }
 
 static void replace_word(Draft *draft, const Mutation *mutation)
 {
 	mutation_paste(draft, pick(draft, mutation, lexer_next_word),
 		       rng_one_in(mutation->rng, 4) ? borrow(draft, mutation, lexer_next_word) : pick_token(mutation));
+}
+
+static void rename_word(Draft *draft, const Mutation *mutation)
+{
+	draft_rename(draft, pick(draft, mutation, lexer_next_word), pick_token(mutation));
 }
 
 static void swap_keyword(Draft *draft, const Mutation *mutation)
@@ -205,6 +229,52 @@ static void change_line(Draft *draft, const Mutation *mutation)
 			       borrow(draft, mutation, lexer_line));
 }
 
+/* Adds `change` to the numbers of a line that could count `counted` lines or more: to all, or to some of them. */
+static bool follow_counts(Draft *draft, Extent line, int64_t counted, int64_t change, Rng *rng)
+{
+	const bool changes_all = rng_one_in(rng, 2);
+	bool has_count = false;
+
+	for (size_t end = line.start + line.length; end > line.start;) {
+		Extent token = lexer_token(draft_input(draft), end - 1);
+		int64_t value = g_ascii_isdigit(draft->bytes[token.start]) ? number_in(draft, token) : 0;
+
+		end = token.start;
+		if (value < counted || value > COUNT_REACH * counted)
+			continue;
+		has_count = true;
+		if (changes_all || rng_one_in(rng, 2))
+			put_number(draft, token, value + change);
+	}
+	return has_count;
+}
+
+/* Deletes or doubles a few lines, and changes the counts in the nearest line before them that has any. */
+static void change_counted_lines(Draft *draft, const Mutation *mutation)
+{
+	const int64_t wanted = (int64_t)rng_size(mutation->rng, 8);
+	Extent lines = pick(draft, mutation, lexer_line);
+	int64_t count = 1;
+
+	for (; count < wanted && lines.start + lines.length < draft->length; count++)
+		lines.length += lexer_line(draft_input(draft), lines.start + lines.length).length;
+	lines.length = MIN(lines.length, draft->length - lines.start);
+
+	const bool deletes = !rng_one_in(mutation->rng, 3);
+	if (deletes)
+		draft_resize(draft, lines, 0);
+	else
+		draft_repeat(draft, lines, 1);
+	for (size_t end = lines.start, back = 0; end > 0 && back < COUNT_REACH; back++) {
+		Extent line = lexer_line(draft_input(draft), end - 1);
+
+		line.length = end - line.start;
+		if (follow_counts(draft, line, count + (int64_t)back / 2, deletes ? -count : count, mutation->rng))
+			return;
+		end = line.start;
+	}
+}
+
 static size_t pick_repeats(const Draft *draft, const Mutation *mutation)
 {
 	return rng_size(mutation->rng, mutation->grows ? draft->capacity : 32);
@@ -248,11 +318,23 @@ static void repeat_record(Draft *draft, const Mutation *mutation)
 }
 
 const Mutator text_mutators[] = {
-	{ set_special_number, 5 }, { change_number, 5 }, { replace_word, 5 },
-	{ swap_keyword, 3 },	   { replace_value, 4 }, { replace_inside, 3 },
-	{ insert_word, 5 },	   { delete_tokens, 3 }, { paste_tokens, 5 },
-	{ wrap_value, 1 },	   { change_line, 2 },	 { paste_reworded_group, 4 },
-	{ repeat_tokens, 1 },	   { nest, 1 },		 { 0 },
+	{ set_special_number, 5 },
+	{ change_number, 5 },
+	{ replace_word, 5 },
+	{ swap_keyword, 3 },
+	{ replace_value, 4 },
+	{ replace_inside, 3 },
+	{ insert_word, 5 },
+	{ delete_tokens, 3 },
+	{ paste_tokens, 5 },
+	{ wrap_value, 1 },
+	{ change_line, 2 },
+	{ paste_reworded_group, 4 },
+	{ repeat_tokens, 1 },
+	{ nest, 1 },
+	{ change_counted_lines, 2 },
+	{ rename_word, 2 },
+	{ 0 },
 };
 
 const Mutator growing_mutators[] = { { repeat_tokens, 2 }, { repeat_record, 2 }, { nest, 1 }, { 0 } };

@@ -1,5 +1,6 @@
 #include "tokens.h"
 
+#include "arrays.h"
 #include "draft.h"
 
 #include <xxhash.h>
@@ -202,20 +203,48 @@ static void add_words(Tokens *tokens, const char *name)
 	}
 }
 
-void tokens_add_names(Tokens *tokens, const Target *target)
+/* The registrar's own name comes too, as that of a library whose function this is: string.rep. */
+static void add_registered_names(Tokens *tokens, const Graph *graph, FunctionId function, bool with_registrars)
 {
-	for (unsigned i = 0; i < target->states->len; i++) {
-		const GArray *frames = g_array_index(target->states, TargetState, i).frames;
+	for (const Registration *each = graph->registrations; each < graph->registrations + graph->registration_count;
+	     each++) {
+		Input name = { (const uint8_t *)graph->strings + each->name.first, each->name.count };
 
-		for (unsigned j = 0; j < frames->len; j++)
-			if (g_array_index(frames, TargetFrame, j).function)
-				add_words(tokens, g_array_index(frames, TargetFrame, j).function);
+		if (each->function != function || is_message(name))
+			continue;
+		tokens_add(tokens, TOKENS_HINTED, name);
+		if (with_registrars)
+			add_registered_names(tokens, graph, each->registrar, false);
 	}
+}
+
+void tokens_add_names(Tokens *tokens, const Graph *graph, const Target *target)
+{
+	ARRAY_FOR_EACH(TargetState, state, target->states) {
+		ARRAY_FOR_EACH(TargetFrame, frame, state->frames)
+			if (frame->function)
+				add_words(tokens, frame->function);
+		ARRAY_FOR_EACH(Step, step, state->steps)
+			add_registered_names(tokens, graph, step_function(graph, step), true);
+	}
+}
+
+void tokens_add_from_harness(Tokens *tokens, const Graph *graph)
+{
+	for (FunctionId id = 0; id < graph->function_count; id++)
+		SPAN_FOR_EACH(i, graph->functions[id].tokens)
+			if (graph->functions[id].flags & FUNCTION_OF_HARNESS && !is_message(string_at(graph, i)))
+				tokens_add(tokens, TOKENS_HINTED, string_at(graph, i));
+}
+
+const GPtrArray *tokens_hinted(const Tokens *tokens)
+{
+	return tokens->pools[TOKENS_HINTED].text;
 }
 
 Input tokens_pick(const Tokens *tokens, Rng *rng, bool text_only)
 {
-	static const TokenSource draws[] = { TOKENS_DICTIONARY, TOKENS_DICTIONARY, TOKENS_NEAR,
+	static const TokenSource draws[] = { TOKENS_DICTIONARY, TOKENS_DICTIONARY, TOKENS_NEAR,	   TOKENS_HINTED,
 					     TOKENS_NEAR,	TOKENS_REQUIRED,   TOKENS_COMPARED };
 	size_t first = rng_below(rng, G_N_ELEMENTS(draws));
 

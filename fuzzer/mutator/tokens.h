@@ -7,6 +7,7 @@
 
 typedef enum {
 	TOKENS_DICTIONARY,
+	TOKENS_HINTED,	 /* the registered names of the targets' functions, and a harness's own words */
 	TOKENS_NEAR,	 /* from the functions of the target states */
 	TOKENS_REQUIRED, /* from all required code */
 	TOKENS_COMPARED, /* seen at run time */
@@ -24,8 +25,13 @@ void tokens_add(Tokens *tokens, TokenSource source, Input token);
 /* Replaces a source's tokens with the constants of the functions marked in `functions`. */
 void tokens_set_from_code(Tokens *tokens, TokenSource source, const Graph *graph, const bool *functions);
 
-/* Adds the words in the names of a target's functions: do_rotate is often reached by the keyword "rotate". */
-void tokens_add_names(Tokens *tokens, const Target *target);
+/*
+ * Adds the words in the names of a target's functions, since do_rotate is often reached by the keyword "rotate", and
+ * the names under which the program registers those functions.
+ */
+void tokens_add_names(Tokens *tokens, const Graph *graph, const Target *target);
+
+void tokens_add_from_harness(Tokens *tokens, const Graph *graph);
 
 /* Learns which strings the marked functions use together. One function's strings are often alternatives. */
 void tokens_learn_siblings(Tokens *tokens, const Graph *graph, const bool *functions);
@@ -37,3 +43,6 @@ const GPtrArray *tokens_siblings(const Tokens *tokens, Input word);
 
 /* From a source drawn first, so that a few near tokens count as much as thousands of others. Never empty. */
 Input tokens_pick(const Tokens *tokens, Rng *rng, bool text_only);
+
+/* GBytes: the texts of TOKENS_HINTED. More may be appended later. */
+const GPtrArray *tokens_hinted(const Tokens *tokens);

@@ -134,7 +134,7 @@ HOOK_FUNCTION void log_bytes(const HookCall *call)
 	uint64_t hash = mix(0, call->tag);
 	compare.lengths[0] = read_operand(compare.operands[0], call->first, call->length);
 	compare.lengths[1] = read_operand(compare.operands[1], call->second, call->length);
-	for (unsigned i = 0; i < CHANNEL_OPERAND_BYTES; i++)
+	for (unsigned i = 0; i < compare.lengths[0] || i < compare.lengths[1]; i++)
 		hash = mix(hash, compare.operands[0][i] << 8 | compare.operands[1][i]);
 
 	Compare *place = place_for(call, hash);

@@ -2,6 +2,7 @@
 #include "runtime.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -59,6 +60,14 @@ static RunMode next_mode(bool run_again)
 	return run_again || cannot_rewind ? MODE_FORK : channel->mode;
 }
 
+/* Saves a system call for each piece of a warning. Sanitizers and the runtime write their reports past this. */
+static void buffer_errors(void)
+{
+	static char buffer[1 << 16];
+
+	setvbuf(stderr, buffer, _IOFBF, sizeof(buffer));
+}
+
 /* Returns in each worker. */
 static void serve(void)
 {
@@ -66,6 +75,8 @@ static void serve(void)
 	bool run_again = false;
 
 	SYS(rt_sigprocmask, SIG_SETMASK, &all_signals, &program_mask, sizeof(program_mask));
+	if (channel->snapshot_point == SNAPSHOT_LATE)
+		buffer_errors();
 	descriptors_survey();
 	pages_survey();
 	mappings_survey();

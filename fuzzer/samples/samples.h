@@ -48,10 +48,10 @@ void samples_from_tree(SampleSearch *search, const char *top, const char *output
 bool is_archive_name(const char *name);
 void samples_from_archive(SampleSearch *search, const char *path);
 
-/* Whether the name is that of a test that may spell out its inputs. */
-bool is_test_name(const char *name);
-/* Adds the string constants, here-documents and paragraphs of a test. */
-void samples_from_test(SampleSearch *search, const char *name, Input text);
+/* Whether the name is that of a test or a manual. */
+bool may_spell_out_inputs(const char *name);
+/* Adds the string constants, here-documents and paragraphs of a test, or the examples of a manual. */
+void samples_from_text(SampleSearch *search, const char *name, Input text);
 
 /* Each adds one tiny valid file of each common format. */
 void samples_of_binary_formats(SampleSearch *search);

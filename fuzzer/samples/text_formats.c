@@ -4,7 +4,7 @@
 static const struct {
 	const char *name, *text;
 } texts[] = {
-	{ "built-in.json", "{\"a\":[1,-2.5e3,true,null],\"b\":{\"c\":\"d\\n\\u00e9\"}}\n" },
+	{ "built-in.json", "{\"a\":[{\"b\":\"c\",\"d\":[1]},-2.5e3,true,null],\"e\":{\"f\":\"\\n\\u00e9\"}}\n" },
 	{ "built-in.xml", "<?xml version=\"1.0\"?>\n<!DOCTYPE a [\n<!ELEMENT a ANY>\n<!ATTLIST a b CDATA #IMPLIED>\n"
 			  "<!ENTITY e \"f\">\n]>\n<a b=\"c\" xmlns:n=\"u\"><n:d/>&e;&#65;<![CDATA[g]]><!--h--></a>\n" },
 	{ "built-in.html", "<!DOCTYPE html>\n<html><head><title>a</title></head><body><p id=\"b\">c &amp; "

@@ -46,7 +46,7 @@ static void visit(Walk *walk, const char *path)
 		g_ptr_array_add(walk->search->dictionaries, g_strdup(path));
 	else
 		samples_add_file(walk->search, path, file.st_size);
-	if (is_archive_name(path) || is_test_name(path + walk->top_length))
+	if (is_archive_name(path) || may_spell_out_inputs(path + walk->top_length))
 		g_array_append_vals(walk->containers, &(Container){ g_strdup(path), file.st_size }, 1);
 }
 
@@ -79,7 +79,7 @@ static void open_container(SampleSearch *search, const char *path)
 
 	g_autoptr(GBytes) text = seed_read(path, NULL);
 	if (text)
-		samples_from_test(search, path, input_of(text));
+		samples_from_text(search, path, input_of(text));
 }
 
 /* Breadth first, and the smallest containers first, so that a search that is cut short has lost the least. */

@@ -19,10 +19,20 @@ typedef struct {
 	unsigned mutants;
 } Phrases;
 
-/* W stands for a word, and V for a value. */
-static const char *const shapes[] = { "W(V)", "W(V)", "W(V,V)", "W(V;V)", "W.W(V)", "W.W(V)", "W:W(V)", "W.W",
-				      "W[V]", "W=V",  "W W=V",	"W V",	  "W W",    "W: V",   "<W>",	"<W W=V>" };
-static const char *const values[] = { "", "0", "1", "-1", "1.5", "\"\"", "\"a\"", "'a'", "[]", "[1]", "{}" };
+/* W stands for a word, F for the phrase's first word again, and V for a value. */
+static const char *const shapes[] = { "W(V)",	  "W(V)",
+				      "W(V,V)",	  "W(V;V)",
+				      "W.W(V)",	  "W.W(V)",
+				      "W:W(V)",	  "W.W",
+				      "W[V]",	  "W=V",
+				      "W W=V",	  "W V",
+				      "W W",	  "W: V",
+				      "\"W\":V",  "\"W\":V",
+				      "W=\"W\"",  "<W>",
+				      "<W/>",	  "<W W=\"W\"/>",
+				      "<W>V</F>", "<W W=\"W\"> </F>" };
+static const char *const values[] = { "",    "0",  "1",	   "-1", "1.5", "\"\"", "\"a\"", "'a'",	 "[]",
+				      "[1]", "{}", "[{}]", "W",	 "W",	"W",	"\"W\"", "\"W\"" };
 static const char *const separators[] = { "", " ", "\n", ";", ",", "|" };
 
 static bool wants(G_GNUC_UNUSED const void *self, G_GNUC_UNUSED const Fuzzer *fuzzer, const Round *round,
@@ -35,7 +45,10 @@ static bool wants(G_GNUC_UNUSED const void *self, G_GNUC_UNUSED const Fuzzer *fu
 static Input any_word(Fuzzer *fuzzer, Input input)
 {
 	Rng *rng = &fuzzer->rng;
+	const GPtrArray *hinted = tokens_hinted(fuzzer->tokens);
 
+	if (hinted->len && rng_one_in(rng, 3))
+		return input_of(hinted->pdata[rng_below(rng, hinted->len)]);
 	for (unsigned draws = rng_one_in(rng, 6) ? 0 : WORD_DRAWS; draws > 0; draws--) {
 		Input token = tokens_pick(fuzzer->tokens, rng, true);
 
@@ -45,45 +58,49 @@ static Input any_word(Fuzzer *fuzzer, Input input)
 	return input_part(input, lexer_next_word(input, rng_below(rng, input.length)));
 }
 
-static Input any_value(Fuzzer *fuzzer, Input input)
+static void append_shape(Fuzzer *fuzzer, Input input, const char *shape, Draft *phrase)
 {
 	Rng *rng = &fuzzer->rng;
+	const Input first = any_word(fuzzer, input);
 
-	if (rng_one_in(rng, 4))
-		return any_word(fuzzer, input);
-	if (rng_one_in(rng, 4))
-		return input_part(input, lexer_next_group(input, rng_below(rng, input.length)));
-	return input_of_text(RNG_PICK(rng, values));
+	for (const char *part = shape; *part; part++) {
+		if (*part == 'F' || part == strchr(shape, 'W'))
+			draft_append(phrase, first);
+		else if (*part == 'W')
+			draft_append(phrase, any_word(fuzzer, input));
+		else if (*part != 'V')
+			draft_append(phrase, (Input){ (const uint8_t *)part, 1 });
+		else if (rng_one_in(rng, 5))
+			draft_append(phrase, input_part(input, lexer_next_group(input, rng_below(rng, input.length))));
+		else
+			append_shape(fuzzer, input, RNG_PICK(rng, values), phrase);
+	}
 }
 
-static void append(Draft *draft, Input piece)
-{
-	draft_replace(draft, (Extent){ draft->length, 0 }, piece);
-}
-
-/* In place of the whole input or of one word, or between two tokens with a separator on each side. */
+/* In place of the whole input or of one word, or between two tokens with a separator on one side or both. */
 static void put_phrase(Fuzzer *fuzzer, Input input, Draft *draft)
 {
 	Rng *rng = &fuzzer->rng;
 	const size_t position = rng_below(rng, input.length);
+	const Extent group = lexer_next_group(input, position);
 	const Extent places[] = { { 0, input.length },
 				  { input.length, 0 },
 				  lexer_next_word(input, position),
 				  { lexer_line(input, position).start, 0 },
-				  { lexer_token(input, position).start, 0 } };
+				  { lexer_token(input, position).start, 0 },
+				  { group.start + (group.length > 0), 0 },
+				  { group.start + group.length, 0 } };
 	const Extent place = RNG_PICK(rng, places);
 	const Input separator = input_of_text(place.length ? "" : RNG_PICK(rng, separators));
 	uint8_t bytes[LONGEST_PHRASE];
 	Draft phrase = { bytes, 0, sizeof(bytes) };
+	const size_t bare_side = rng_below(rng, 3);
 
-	if (place.start)
-		append(&phrase, separator);
-	for (const char *part = RNG_PICK(rng, shapes); *part; part++)
-		append(&phrase, *part == 'W'   ? any_word(fuzzer, input)
-				: *part == 'V' ? any_value(fuzzer, input)
-					       : (Input){ (const uint8_t *)part, 1 });
-	if (place.start < input.length)
-		append(&phrase, separator);
+	if (place.start && bare_side != 1)
+		draft_append(&phrase, separator);
+	append_shape(fuzzer, input, RNG_PICK(rng, shapes), &phrase);
+	if (place.start < input.length && bare_side != 2)
+		draft_append(&phrase, separator);
 	draft_replace(draft, place, draft_input(&phrase));
 }
 

@@ -97,11 +97,6 @@ static Extent any_boundary(RecordEdit *edit)
 	return (Extent){ edit->records.starts[rng_below(&edit->fuzzer->rng, edit->records.count + 1)], 0 };
 }
 
-static bool append(RecordEdit *edit, Input bytes)
-{
-	return draft_replace(&edit->piece, (Extent){ edit->piece.length, 0 }, bytes);
-}
-
 static void fill(Rng *rng, uint8_t *bytes, size_t length)
 {
 	static const uint8_t masks[] = { 0, 1, 0x0f, 0xff, 0xff };
@@ -122,7 +117,7 @@ static bool copy_record(RecordEdit *edit)
 {
 	edit->place = any_boundary(edit);
 	edit->added_records = 1;
-	return append(edit, input_part(edit->input, any_record(edit)));
+	return draft_append(&edit->piece, input_part(edit->input, any_record(edit)));
 }
 
 static bool swap_records(RecordEdit *edit)
@@ -133,9 +128,9 @@ static bool swap_records(RecordEdit *edit)
 	if (first.start >= second.start)
 		return false;
 	edit->place = (Extent){ first.start, second.start + second.length - first.start };
-	return append(edit, input_part(edit->input, second)) &&
-	       append(edit, input_part(edit->input, (Extent){ between, second.start - between })) &&
-	       append(edit, input_part(edit->input, first));
+	return draft_append(&edit->piece, input_part(edit->input, second)) &&
+	       draft_append(&edit->piece, input_part(edit->input, (Extent){ between, second.start - between })) &&
+	       draft_append(&edit->piece, input_part(edit->input, first));
 }
 
 static bool splice_record(RecordEdit *edit)
@@ -146,7 +141,8 @@ static bool splice_record(RecordEdit *edit)
 
 	edit->added_records = rng_one_in(rng, 2);
 	edit->place = edit->added_records ? any_boundary(edit) : any_record(edit);
-	return records.count && append(edit, input_part(other, record_at(&records, rng_below(rng, records.count))));
+	return records.count &&
+	       draft_append(&edit->piece, input_part(other, record_at(&records, rng_below(rng, records.count))));
 }
 
 /* Gives the record in `piece` a body of another size. What follows the body is random, for a checksum to be found. */
@@ -171,7 +167,7 @@ static bool set_body(RecordEdit *edit, size_t body)
 static bool resize_record(RecordEdit *edit)
 {
 	edit->place = any_record(edit);
-	return append(edit, input_part(edit->input, edit->place)) &&
+	return draft_append(&edit->piece, input_part(edit->input, edit->place)) &&
 	       set_body(edit, rng_size(&edit->fuzzer->rng, edit->place.length + LONGEST_NEW_BODY) - 1);
 }
 
@@ -189,8 +185,8 @@ static bool new_record(RecordEdit *edit)
 
 	edit->place = any_boundary(edit);
 	edit->added_records = 1;
-	if (!tags->len ||
-	    !append(edit, (Input){ edit->input.bytes + any_record(edit).start, record_header_size(layout) }))
+	if (!tags->len || !draft_append(&edit->piece, (Input){ edit->input.bytes + any_record(edit).start,
+							       record_header_size(layout) }))
 		return false;
 	if (is_sweeping(edit))
 		edit->place.start = edit->records.starts[edit->turn / tags->len];

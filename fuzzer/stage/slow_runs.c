@@ -10,6 +10,7 @@
 
 /* Why a run that was killed may be worth more time. */
 typedef enum {
+	PROMISE_HANG,	   /* it got to the site of a report that may be of a hang */
 	PROMISE_GROWTH,	   /* it raised a maximum that rewards growth */
 	PROMISE_NEW_EDGE,  /* it was the first to take some edge */
 	PROMISE_NEW_COUNT, /* it only took one more often */
@@ -17,7 +18,7 @@ typedef enum {
 } Promise;
 
 /* The share of the campaign's time for all tries of each kind. */
-static const double shares[PROMISE_COUNT] = { 0.3, 0.1, 0.02 };
+static const double shares[PROMISE_COUNT] = { 0.5, 0.3, 0.1, 0.02 };
 
 /* The factor by which each try lengthens the timeout. */
 #define TIMEOUT_GROWTH 10
@@ -56,10 +57,15 @@ static void clear(void *self)
 	g_free(runs->is_taken);
 }
 
-/* The campaign's time by which a try can be afforded, if it takes half of its timeout. */
+/*
+ * The campaign's time by which a try can be afforded, if it takes half of its timeout. One hang is all that a report
+ * needs, so there a long try does not wait for the short ones of other inputs.
+ */
 static double affordable_at(const SlowRuns *runs, const SlowRun *slow)
 {
-	return (runs->seconds[slow->promise] + slow->timeout / 2) / shares[slow->promise];
+	double expected = slow->promise == PROMISE_HANG ? 0 : slow->timeout / 2;
+
+	return (runs->seconds[slow->promise] + expected) / shares[slow->promise];
 }
 
 /* The sort is stable, so of two that are as promising the newer comes first. */
@@ -98,6 +104,8 @@ static void on_timeout(void *self, Fuzzer *fuzzer, const Execution *execution)
 
 	if (maxima_is_growing(fuzzer->maxima, execution->maps))
 		promise = PROMISE_GROWTH;
+	if (execution->tier == TIER_GOAL && direction_wants_hang(&fuzzer->direction))
+		promise = PROMISE_HANG;
 	if (!runs->is_trying)
 		add_waiting(runs, fuzzer, execution->input, promise);
 }

@@ -1,5 +1,6 @@
 #include "solver.h"
 
+#include "fuzzer/mutator/rename.h"
 #include "fuzzer/solve/substitute.h"
 
 #include <xxhash.h>
@@ -86,6 +87,18 @@ static void list_edits(Solver *solver, uint32_t index, Priority priority)
 		g_array_index(solver->origins, Origin, solver->origins->len - 1).is_last = true;
 }
 
+/* Room for a name to get longer in so many places. */
+#define RENAMED_USES 8
+
+static void try_renaming(Fuzzer *fuzzer, Input text, const Edit *edit)
+{
+	Draft draft =
+		runner_draft(fuzzer->runner, text, MIN(text.length + RENAMED_USES * edit->length, fuzzer->max_length));
+
+	if (draft_rename(&draft, edit->extent, (Input){ edit->bytes, edit->length }) > 1)
+		runner_submit(fuzzer->runner, &draft);
+}
+
 static void make_mutant(void *context, size_t number)
 {
 	const Solver *solver = context;
@@ -98,6 +111,12 @@ static void make_mutant(void *context, size_t number)
 		return;
 	fuzzer_repair(fuzzer, solver->round, &draft);
 	runner_submit(fuzzer->runner, &draft);
+
+	const Compare *compare =
+		&g_array_index(solver->log, Compare, g_array_index(solver->origins, Origin, number).compare);
+	if (solver->round->testcase->is_text && fuzzer->graph->hooks[compare->hook].kind == HOOK_BYTES &&
+	    edit->length <= sizeof(edit->bytes))
+		try_renaming(fuzzer, base, edit);
 }
 
 /* Returns whether all that were listed have run. */

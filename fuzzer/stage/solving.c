@@ -99,13 +99,6 @@ static bool solve_next(SolvingPass *pass, const SolvingOps *ops, void *self, Fuz
 
 	if (status == SOLVE_INTERRUPTED)
 		return false;
-	if (getenv("DBG"))
-		fprintf(stderr,
-			"%.2f solve line %u hook %u occ %u want %x effort %u len %zu kept %u: status %d memo %u\n",
-			g_get_monotonic_time() / 1e6 - fuzzer->started,
-			comparison_frame(fuzzer->graph, &request.goal.comparison).line, request.goal.comparison.hook,
-			request.goal.comparison.occurrence, request.goal.comparison.wanted, pass->effort,
-			request.input.length, request.goal.kept_count, status, pass->memo->len / 32); // DBG
 	pass->has_hope |= status == SOLVE_FAILED;
 	g_byte_array_set_size(pass->memo, 0);
 	g_array_append_val(pass->tried, request.goal.comparison);

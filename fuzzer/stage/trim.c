@@ -1,6 +1,6 @@
-/* Cuts from a test case what makes no difference to its feedback. */
+/* Cuts from a test case what makes no difference to its feedback, and keeps its known lengths right. */
 #include "fuzzer/core/coverage.h"
-#include "fuzzer/core/fuzzer.h"
+#include "fuzzer/structure/mender.h"
 
 #include <xxhash.h>
 
@@ -21,23 +21,32 @@ typedef struct {
 	size_t shortest;
 	size_t cut, end; /* the next piece to try */
 	uint64_t behaviour;
+	Mender *mender;	   /* only if the test case has lengths */
+	bool knew_lengths; /* when it last started */
 	bool is_done;
 } Trim;
 
 static void clear_state(void *state)
 {
-	g_clear_pointer(&((Trim *)state)->kept, g_byte_array_unref);
+	Trim *trim = state;
+
+	g_clear_pointer(&trim->kept, g_byte_array_unref);
+	if (trim->mender)
+		mender_clear(trim->mender);
+	g_clear_pointer(&trim->mender, g_free);
 }
 
 static bool wants(G_GNUC_UNUSED const void *self, G_GNUC_UNUSED const Fuzzer *fuzzer, const Round *round,
 		  const void *state)
 {
+	const Trim *trim = state;
 	const Testcase *testcase = round->testcase;
 	size_t length = g_bytes_get_size(testcase->input);
 	bool is_worth_it =
 		length > KEPT_MATERIAL || (testcase->parent && testcase->favoured_for && length >= 4 * SHORTEST_CUT);
 
-	return !((const Trim *)state)->is_done && is_worth_it;
+	/* A large input gets a second pass once it is known to have lengths. */
+	return trim->is_done ? length > KEPT_MATERIAL && testcase->lengths && !trim->knew_lengths : is_worth_it;
 }
 
 static uint64_t behaviour_of(Fuzzer *fuzzer, const Testcase *testcase, Input input, RunOutcome *outcome)
@@ -59,6 +68,10 @@ static void start(Fuzzer *fuzzer, const Testcase *testcase, Trim *trim)
 	trim->shortest = testcase->parent && outcome == RUN_FINISHED ? 1 : KEPT_MATERIAL;
 	trim->cut = outcome <= RUN_LOST ? input.length / 2 : 0;
 	trim->end = input.length;
+	trim->is_done = false;
+	trim->knew_lengths = testcase->lengths;
+	if (testcase->lengths)
+		trim->mender = g_memdup2((Mender[]){ mender_new(fuzzer, testcase) }, sizeof(Mender));
 }
 
 /* Moves on to the next piece that may be cut. Returns false if there is none. */
@@ -83,24 +96,31 @@ static void try_piece(Fuzzer *fuzzer, const Testcase *testcase, Trim *trim)
 	RunOutcome outcome;
 
 	draft_resize(&trial, piece, 0);
+	if (trim->mender)
+		mender_mend(trim->mender, (Input){ trim->kept->data, trim->kept->len }, &trial);
 	if (behaviour_of(fuzzer, testcase, draft_input(&trial), &outcome) == trim->behaviour)
-		g_byte_array_remove_range(trim->kept, piece.start, piece.length);
-	trim->end = piece.start;
+		g_byte_array_append(g_byte_array_set_size(trim->kept, 0), trial.bytes, trial.length);
+	trim->end = MIN(piece.start, trim->kept->len);
 }
 
 static void finish(Fuzzer *fuzzer, Testcase *testcase, Trim *trim)
 {
+	const bool knew_lengths = trim->knew_lengths;
+
 	if (trim->kept->len < g_bytes_get_size(testcase->input)) {
 		/* Much of a run's time goes into handing over a long input. */
 		double kept_share = (double)trim->kept->len / (double)g_bytes_get_size(testcase->input);
+		Input kept = { trim->kept->data, trim->kept->len };
+		GArray *lengths = trim->mender ? mender_lengths(trim->mender, kept) : NULL;
 
 		g_bytes_unref(testcase->input);
-		testcase->input = g_bytes_new(trim->kept->data, trim->kept->len);
+		testcase->input = g_bytes_new(kept.bytes, kept.length);
 		testcase->random_seconds *= kept_share;
 		fuzzer_reset_attempts(fuzzer, testcase);
+		testcase->lengths = lengths;
 	}
 	clear_state(trim);
-	trim->is_done = true;
+	*trim = (Trim){ .knew_lengths = knew_lengths, .is_done = true };
 }
 
 static void run(G_GNUC_UNUSED void *self, Fuzzer *fuzzer, const Round *round, void *state)

@@ -86,26 +86,14 @@ static bool examine(Triage *triage, Input input, GError **error)
 	return !longer || try_input(triage, input_of(longer), &is_recorded, error);
 }
 
-static bool wants_hang(const Triage *triage)
-{
-	for (size_t i = 0; i < triage->result->target_count; i++) {
-		const Report *report = triage->result->targets[i].target->report;
-
-		if (triage->wanted[i] && report && report->may_hang)
-			return true;
-	}
-	return false;
-}
-
 bool triage_hang(Triage *triage, Input input, GError **error)
 {
 	double start = triage_time(triage);
 
-	if (!launch_hunts(triage->launch, FAULT_HANG) || triage->hanging_time > HANGING_SHARE * start)
+	if (!launch_hunts(triage->launch, FAULT_HANG) || !direction_wants_hang(&triage->fuzzer->direction) ||
+	    triage->hanging_time > HANGING_SHARE * start)
 		return true;
 	triage_update_wanted(triage);
-	if (!wants_hang(triage))
-		return true;
 
 	bool examined = examine(triage, input, error);
 	triage->hanging_time += triage_time(triage) - start;

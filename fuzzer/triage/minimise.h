@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mender.h"
+#include "fuzzer/structure/mender.h"
 
 typedef bool (*InputTest)(Input input, void *context);
 

@@ -79,8 +79,7 @@ static bool record_refined(Triage *triage, Input input, Goal goal, GError **erro
 {
 	g_autoptr(GBytes) refined = refine_reproducer(input, goal);
 
-	if (g_bytes_get_size(refined) == input.length &&
-	    memcmp(input_of(refined).bytes, input.bytes, input.length) == 0)
+	if (input_equal(input_of(refined), input))
 		return true;
 
 	g_autoptr(Verification) verification = verify(triage->verifier, input_of(refined), goal.open, true, error);

@@ -21,14 +21,15 @@ from .foreign import foreign_reports
 from .fuzzers import FUZZERS
 from .gates import suite
 from .soak import soak
+from .stages import print_stages
 from .table import markdown, print_table
 from .trials import Trial, run_trials
 
 STEPS = ["fetch", "build", "verify", "plan", "draw", *EXPERIMENTS, "agree", "crowd", "soak", "closed", "fixed",
-         "elsewhere", "table", "quick"]
+         "stages", "elsewhere", "table", "quick"]
 DEFAULT_STEPS = ["fetch", "build", "verify", "run", "table"]
 DEFAULT_SECONDS = {"run": 180, "reach": TRIAL_SECONDS, "foreign": 180, "speed": 10, "findings": 180, "crowd": 60,
-                   "soak": 1800, "gates": suite.TRIAL_SECONDS, "fixed": 60}
+                   "soak": 1800, "gates": suite.TRIAL_SECONDS, "fixed": 60, "stages": 30}
 # For the steps that are too slow for every case.
 DEFAULT_CASES = {"soak": ["libxml2"]}
 TARGETS_PER_PROGRAM = 4
@@ -145,6 +146,14 @@ def run_experiment(step: str, cases: list[Case], arguments: argparse.Namespace) 
         suite.print_reproduced(records)
 
 
+def run_alone(cases: list[Case], contender: Contender, arguments: argparse.Namespace) -> list[Trial]:
+    seconds = arguments.seconds or DEFAULT_SECONDS["stages"]
+    trials = [Trial("run", case, contender, number + 1, seconds) for number in range(arguments.trials or 1)
+              for case in cases]
+    run_trials(trials, EXPERIMENTS["run"], [int(core) for core in arguments.cores], [])
+    return trials
+
+
 def run_step(step: str, cases: list[Case], arguments: argparse.Namespace) -> None:
     if step == "fetch":
         fetch(cases)
@@ -170,6 +179,8 @@ def run_step(step: str, cases: list[Case], arguments: argparse.Namespace) -> Non
         suite.print_explained(arguments.draw, arguments.targets or suite.PROGRAMS, len(arguments.cores))
     elif step == "fixed":
         check_fixed(cases, arguments.seconds or DEFAULT_SECONDS[step])
+    elif step == "stages":
+        print_stages(cases, lambda chosen, contender: run_alone(chosen, contender, arguments))
     elif step == "elsewhere":
         check_elsewhere(cases)
     elif step == "table":

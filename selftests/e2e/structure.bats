@@ -85,6 +85,57 @@ sys.stdout.buffer.write(functools.reduce(lambda a, b: (a * 31 + b) % 2**32, body
 	builds phrase phrases "b'some text to start from'"
 }
 
+# only STAGE: the settings that switch every other stage off, but for the one that waits for a slow report.
+only() {
+	sed -n '/define STAGES/,/^$/s/^\tROW(\([a-z_]*\)).*/--set=techniques.\1=off/p' "$TOP/fuzzer/config/techniques.h" | grep -vF -e ".$1=" -e .slow_runs=
+}
+
+@test "what one text needs for its coverage is put inside what another needs" {
+	aim nested
+	mkdir seeds
+	printf 'one two\nthree %s{ four five }\nsix\n' "${SIGNATURE:0:8}" >seeds/block
+	printf 'seven eight\nnine %s ten\n' "${SIGNATURE:8}" >seeds/statement
+	mapfile -t others < <(only generalize)
+	ebfuzz run config.ini --set campaign.seeds=seeds "${others[@]}" 2>log
+	expect out/result.json '.targets[0].verdict' reproduced
+}
+
+@test "a word becomes the name under which a table registers a function of the stack" {
+	report_from 'bellow()' call
+	configure './program call'
+	echo 'print(1)' >seed
+	mapfile -t others < <(only hints)
+	ebfuzz run config.ini --set campaign.seeds=seed "${others[@]}" 2>log
+	[ "$(cat "$(reproducer)")" = bellow ]
+}
+
+@test "a word becomes one from a harness's own script" {
+	cat >harness.c <<-'END'
+		#include <stdlib.h>
+		const char *volatile script = "a script that is too long to be a keyword, and that has the word xylophone in it";
+		static unsigned hash(const char *text) { unsigned sum = 0; for (int i = 0; i < 9; i++) sum = (sum ^ sum >> 7 ^ text[i]) * 2654435761u; return sum; }
+		int LLVMFuzzerTestOneInput(const char *bytes, size_t length)
+		{
+			if (length >= 9 && hash(bytes) == hash(script + 65))
+				abort();
+			return 0;
+		}
+	END
+	ebfuzz-cc -fsanitize=fuzzer harness.c -o harness
+	configure ./harness 'line = harness.c:7'
+	echo 'word' >seed
+	mapfile -t others < <(only hints)
+	ebfuzz run config.ini --set campaign.seeds=seed "${others[@]}" 2>log
+	[ "$(cat "$(reproducer)")" = xylophone ]
+}
+
+@test "a sample is found among the examples of a manual" {
+	aim signed
+	printf '<p>Write:\n<pre>%s1&lt;..</pre>\n' "$SIGNATURE" >tree/manual.html
+	finds 'manual.html#1'
+	grep -q '1<' out/default/queue/*orig:manual*
+}
+
 @test "a sample is found among other files, and cut down to what the program reads" {
 	aim signed
 	for number in $(seq 50); do echo "other file $number, which is long enough" >"tree/$number.txt"; done

@@ -1,6 +1,7 @@
 /* The mutators, and the lexer that guides those for text. */
 #include "fuzzer/mutator/lexer.h"
 #include "fuzzer/mutator/mutate.h"
+#include "fuzzer/mutator/rename.h"
 #include "unit.h"
 
 #include <sys/mman.h>
@@ -143,8 +144,38 @@ START_TEST(every_byte_of_a_mask_is_picked_and_no_other)
 }
 END_TEST
 
+START_TEST(a_name_changes_wherever_it_is_a_whole_word)
+{
+	char text[64] = "<a ab='a'>ba a</a>";
+	Draft draft = { (uint8_t *)text, strlen(text), sizeof(text) - 1 };
+
+	ck_assert_uint_eq(draft_rename(&draft, (Extent){ 1, 1 }, input_of_text("a_a")), 4);
+	ck_assert_str_eq(text, "<a_a ab='a_a'>ba a_a</a_a>");
+}
+END_TEST
+
+START_TEST(counts_follow_the_lines_that_are_deleted)
+{
+	const Input hunk = input_of_text("@ 3,3\nx\ny\nz\n"), shorter = input_of_text("@ 1,1\nx\n");
+	g_autoptr(Tokens) tokens = tokens_new();
+	Mutation mutation = { .rng = &(Rng){ 1 }, .tokens = tokens, .is_text = true };
+	unsigned made = 0;
+
+	for (unsigned round = 0; round < ROUNDS; round++) {
+		uint8_t bytes[64];
+		Draft draft = { memcpy(bytes, hunk.bytes, hunk.length), hunk.length, sizeof(bytes) };
+
+		mutate(&draft, &mutation);
+		made += input_equal(draft_input(&draft), shorter);
+	}
+	ck_assert_uint_ge(made, 3);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, a_name_changes_wherever_it_is_a_whole_word);
+	tcase_add_test(tests, counts_follow_the_lines_that_are_deleted);
 	tcase_add_test(tests, every_byte_of_a_mask_is_picked_and_no_other);
 	tcase_add_loop_test(tests, mutation_stays_within_capacity, 0, 2 * G_N_ELEMENTS(capacities));
 	tcase_add_loop_test(tests, text_is_edited_as_tokens_and_numbers, 0, G_N_ELEMENTS(edits));

@@ -1,4 +1,5 @@
 /* What each stage gets past by itself, and what it leaves alone. */
+#include "fuzzer/structure/lengths.h"
 #include "rig.h"
 
 #define MAGIC 0x8badf00dU
@@ -88,6 +89,35 @@ START_TEST(trim_cuts_what_makes_no_difference_but_spares_a_small_seed)
 	ck_assert(trimmings[_i].is_cut ? kept.length < length / 4 : kept.length == length);
 	ck_assert_uint_eq(count_of(kept, 'o'), 1);
 	ck_assert_uint_eq(count_of(kept, 'i'), 1);
+}
+END_TEST
+
+/* A record with its length in front, and after it the letter that opens the gate. */
+static void play_record(Play *play, Input input)
+{
+	size_t end = 2 + number_at(input, 0, 2);
+
+	play_if(play, GATE_OUTER, end + 1 == input.length && input.bytes[end] == 'o');
+}
+
+START_TEST(trim_cuts_inside_a_record_whose_length_is_known)
+{
+	uint8_t bytes[10003] = { [sizeof(bytes) - 1] = 'o' };
+	const Length length = { { 0, 2, false }, 2 };
+
+	field_set(bytes, length.field, sizeof(bytes) - 3);
+	rig.config.campaign.max_length = sizeof(bytes);
+	rig_start(play_record, ONLY(trim) | ONLY(lengths));
+
+	Testcase *testcase = rig_seed((Input){ bytes, sizeof(bytes) });
+	testcase->lengths = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Length)), &length, 1);
+	rig.drops_finds = true;
+	rig_exhaust();
+
+	Input kept = input_of(testcase->input);
+	ck_assert_uint_lt(kept.length, sizeof(bytes) / 2);
+	ck_assert_uint_eq(field_get(kept.bytes, length.field), kept.length - 3);
+	ck_assert(lengths_hold(testcase->lengths, 0));
 }
 END_TEST
 
@@ -411,6 +441,7 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, recursion_multiplies_a_pattern_only_where_depth_is_wanted, 0, 2);
 	tcase_add_loop_test(tests, trim_cuts_what_makes_no_difference_but_spares_a_small_seed, 0,
 			    G_N_ELEMENTS(trimmings));
+	tcase_add_test(tests, trim_cuts_inside_a_record_whose_length_is_known);
 	tcase_add_test(tests, obstacle_cmplog_solves_one_obstacle_after_another_and_nothing_else);
 	tcase_add_test(tests, cmplog_solves_numbers_and_strings_anywhere);
 	tcase_add_test(tests, cmplog_finds_a_field_among_equal_bytes_by_colouring);

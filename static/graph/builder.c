@@ -1,5 +1,6 @@
 #include "builder.h"
 
+#include "arrays.h"
 #include "flows.h"
 
 #include <string.h>
@@ -31,6 +32,7 @@ Builder *graph_builder_new(void)
 		builder->tables[table] = storage_table_new(table);
 	builder->bodies = g_array_new(false, false, sizeof(Body));
 	builder->calls = g_array_new(false, false, sizeof(Call));
+	builder->registered = g_array_new(false, false, sizeof(RegisteredSymbol));
 	builder->flow_edges = g_array_new(false, false, sizeof(Edge));
 	builder->call_edges = g_array_new(false, false, sizeof(Edge));
 	builder->symbols = g_ptr_array_new_with_free_func(symbol_free);
@@ -50,6 +52,7 @@ void graph_builder_free(Builder *builder)
 		g_array_unref(builder->tables[table]);
 	g_array_unref(builder->bodies);
 	g_array_unref(builder->calls);
+	g_array_unref(builder->registered);
 	g_array_unref(builder->flow_edges);
 	g_array_unref(builder->call_edges);
 	g_ptr_array_unref(builder->symbols);
@@ -203,6 +206,10 @@ Graph *builder_finish(Builder *builder)
 	link_edges(links, reversed(builder->call_edges), builder->tables[TABLE_FUNCTIONS], offsetof(Function, callers));
 	g_array_sort(builder->tables[TABLE_DEFINITIONS], compare_definitions);
 	g_array_sort(builder->tables[TABLE_CONDITIONS], compare_conditions);
+	ARRAY_FOR_EACH(RegisteredSymbol, each, builder->registered)
+		ARRAY_FOR_EACH(FunctionId, body, each->symbol->bodies)
+			g_array_append_vals(builder->tables[TABLE_REGISTRATIONS],
+					    &(Registration){ *body, each->registrar, each->name }, 1);
 
 	g_autoptr(GBytes) storage = storage_pack(builder->tables, builder->flags);
 	return storage_unpack(storage);

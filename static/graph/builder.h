@@ -58,6 +58,13 @@ typedef struct {
 	Symbol *passed;
 } Call;
 
+/* A Registration whose function may be in a unit that has yet to be read. */
+typedef struct {
+	const Symbol *symbol;
+	FunctionId registrar;
+	Span name;
+} RegisteredSymbol;
+
 typedef struct {
 	uint32_t from, to;
 } Edge;
@@ -68,6 +75,7 @@ typedef struct {
 	uint32_t choice_count;		 /* see Way */
 	GArray *bodies;			 /* Body, for each function that is not FUNCTION_OUTSIDE */
 	GArray *calls;			 /* Call */
+	GArray *registered;		 /* RegisteredSymbol */
 	GArray *flow_edges, *call_edges; /* Edge: from a node to a node, and from a node to a function */
 	GPtrArray *symbols;
 	GHashTable *global_symbols; /* by interned name */

@@ -122,7 +122,7 @@ bool read_unit(Builder *builder, PointsTo *points_to, const Unit *unit, const Si
 	g_autofree char *command = g_strndup((const char *)unit->command.data, unit->command.size);
 	g_autoptr(GHashTable) symbols = g_hash_table_new(NULL, NULL), locations = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL), files = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) variables = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) variables = g_hash_table_new(NULL, NULL), table_rows = g_hash_table_new(NULL, NULL);
 	Reader reader = {
 		.builder = builder,
 		.context = LLVMContextCreate(),
@@ -133,6 +133,7 @@ bool read_unit(Builder *builder, PointsTo *points_to, const Unit *unit, const Si
 		.locations = locations,
 		.names = names,
 		.files = files,
+		.table_rows = table_rows,
 		.points_to = points_to,
 		.variables = variables,
 	};

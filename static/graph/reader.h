@@ -15,6 +15,7 @@ typedef struct {
 	size_t site_count;
 	GHashTable *symbols;		       /* by LLVMValueRef */
 	GHashTable *locations, *names, *files; /* ids by LLVMMetadataRef */
+	GHashTable *table_rows;		       /* LLVMValueRef: those whose Registration has been read */
 	GArray *tests;
 	/* For the points-to analysis, if there is one. */
 	PointsTo *points_to;

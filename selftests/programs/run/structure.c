@@ -1,4 +1,5 @@
 /* Faults that need an input's structure to be kept or built. The argument names one. */
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -98,6 +99,59 @@ static void phrase(void)
 		fault();
 }
 
+/* Like an interpreter's, this one function runs for every name, and no name is ever compared. */
+CALLED static bool is_name(const char *text, const char *name)
+{
+	return text && hash(text, strcspn(text, " (){}\n")) == hash(name, strlen(name));
+}
+
+/* Each of two seeds has one of the words, deep in other text. The fault needs the second inside the first. */
+static void nested(void)
+{
+	const char *open = strchr((char *)input, '{'), *close = open ? strchr(open, '}') : NULL;
+	bool is_block = close && open - (char *)input >= 8 && hash(open - 8, 8) == hash(getenv("SIGNATURE"), 8);
+
+	if (is_block)
+		sink = puts("block");
+	for (char *at = (char *)input; at + 8 <= (char *)input + size; at++) {
+		if (hash(at, 8) != hash(getenv("SIGNATURE") + 8, 8))
+			continue;
+		sink = putchar('s');
+		if (is_block && at > open && at < close)
+			fault();
+	}
+}
+
+static void shout(void)
+{
+	fault();
+}
+
+static void whisper(void)
+{
+	sink++;
+}
+
+/* The name that leads to the fault stands only in this table, which no function near the fault uses. */
+static const struct BuiltIn {
+	const char *name;
+	void (*call)(void);
+} built_ins[] = { { "murmur", whisper }, { "bellow", shout } };
+
+static const struct BuiltIn *volatile registry;
+
+CALLED static void register_built_ins(void)
+{
+	registry = built_ins;
+}
+
+CALLED static void call_by_name(void)
+{
+	for (size_t i = 0; i < 2; i++)
+		if (is_name((char *)input, registry[i].name))
+			registry[i].call();
+}
+
 /* Only a file that starts in a way that no solver can find gets further. */
 static void signed_file(void)
 {
@@ -112,6 +166,7 @@ static void signed_file(void)
 int main(int argc, char **argv)
 {
 	size = fread(input, 1, sizeof(input) - 1, stdin);
+	register_built_ins();
 	if (argc < 2)
 		return 2;
 	if (strcmp(argv[1], "chunks") == 0)
@@ -122,6 +177,10 @@ int main(int argc, char **argv)
 		names();
 	else if (strcmp(argv[1], "phrase") == 0)
 		phrase();
+	else if (strcmp(argv[1], "nested") == 0)
+		nested();
+	else if (strcmp(argv[1], "call") == 0)
+		call_by_name();
 	else
 		signed_file();
 	return 0;

@@ -1,4 +1,7 @@
-/* The inputs that tests spell out: string constants in code, here-documents in scripts, and paragraphs in lists. */
+/*
+ * The inputs that tests spell out: string constants in code, here-documents in scripts, and paragraphs in lists. And
+ * the examples in a manual.
+ */
 #include "samples.h"
 
 /* Bytes. A shorter piece is a name or a word, and the dictionary has those already. */
@@ -6,6 +9,7 @@
 
 static const char *const code_suffixes[] = { ".c", ".cc", ".cpp", ".cxx", ".py", NULL };
 static const char *const script_suffixes[] = { "", ".sh", ".bash", ".bats", ".at", ".t", ".test", ".tests", NULL };
+static const char *const manual_suffixes[] = { ".md", ".html", NULL };
 
 typedef struct {
 	SampleSearch *search;
@@ -13,10 +17,12 @@ typedef struct {
 	unsigned count;
 } Cutter;
 
-bool is_test_name(const char *name)
+bool may_spell_out_inputs(const char *name)
 {
 	g_autofree char *lower = g_ascii_strdown(name, -1);
 
+	if (g_strv_contains(manual_suffixes, name_suffix(lower)))
+		return !strstr(lower, "test");
 	return strstr(lower, "test") && (g_strv_contains(code_suffixes, name_suffix(lower)) ||
 					 g_strv_contains(script_suffixes, name_suffix(lower)));
 }
@@ -104,13 +110,37 @@ static void cut_paragraphs(Cutter *cutter, const char *at)
 	}
 }
 
-void samples_from_test(SampleSearch *search, const char *name, Input text)
+/* Markdown's fenced blocks, and HTML's preformatted ones. */
+static void cut_examples(Cutter *cutter, const char *text)
+{
+	g_autoptr(GRegex) block = g_regex_new("(?|^```\\w*\\n(.*?)^```|<pre>(.*?)</pre>)",
+					      G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_DOTALL, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+
+	for (g_regex_match(block, text, 0, &match);
+	     g_match_info_matches(match) && sample_search_goes_on(cutter->search); g_match_info_next(match, NULL)) {
+		g_autofree char *found = g_match_info_fetch(match, 1);
+		g_autoptr(GString) example = g_string_new(found);
+
+		g_string_replace(example, "&lt;", "<", 0);
+		g_string_replace(example, "&gt;", ">", 0);
+		g_string_replace(example, "&quot;", "\"", 0);
+		g_string_replace(example, "&amp;", "&", 0);
+		add_piece(cutter, "examples", example->str, example->len);
+	}
+}
+
+void samples_from_text(SampleSearch *search, const char *name, Input text)
 {
 	g_autofree char *copy = g_strndup((const char *)text.bytes, text.length);
 	Cutter cutter = { search, name, 0 };
 
 	if (strlen(copy) < text.length)
 		return;
+	if (g_strv_contains(manual_suffixes, name_suffix(name))) {
+		cut_examples(&cutter, copy);
+		return;
+	}
 	if (g_strv_contains(code_suffixes, name_suffix(name))) {
 		cut_constants(&cutter, copy);
 		return;

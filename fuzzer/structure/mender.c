@@ -1,6 +1,6 @@
 #include "mender.h"
 
-#include "fuzzer/structure/lengths.h"
+#include "lengths.h"
 
 /* A stage gives up on an input after many drafts that needed nothing, so it starts anew after this many. */
 #define DRAFTS_PER_START 32
@@ -22,16 +22,17 @@ void mender_clear(Mender *mender)
 	g_bytes_unref(mender->testcase.input);
 }
 
-static bool is_same(Input a, Input b)
+GArray *mender_lengths(const Mender *mender, Input input)
 {
-	return a.length == b.length && (!a.length || memcmp(a.bytes, b.bytes, a.length) == 0);
+	const Testcase *testcase = &mender->testcase;
+
+	return testcase->lengths ? lengths_inherit(testcase->lengths, input_of(testcase->input), input) : NULL;
 }
 
 static void move_on(Mender *mender, Input input)
 {
 	Testcase *testcase = &mender->testcase;
-	GArray *lengths =
-		testcase->lengths ? lengths_inherit(testcase->lengths, input_of(testcase->input), input) : NULL;
+	GArray *lengths = mender_lengths(mender, input);
 
 	fuzzer_reset_attempts(mender->fuzzer, testcase);
 	g_bytes_unref(testcase->input);
@@ -44,9 +45,9 @@ bool mender_mend(Mender *mender, Input before, Draft *draft)
 	g_autoptr(GBytes) edited = g_bytes_new(draft->bytes, draft->length);
 	Testcase *testcase = &mender->testcase;
 
-	if (++mender->drafts % DRAFTS_PER_START == 0 || !is_same(input_of(testcase->input), before))
+	if (++mender->drafts % DRAFTS_PER_START == 0 || !input_equal(input_of(testcase->input), before))
 		move_on(mender, before);
 	fuzzer_repair(mender->fuzzer,
 		      &(Round){ testcase, fuzzer_attempt(mender->fuzzer, testcase, GRAPH_NONE), 0, GRAPH_NONE }, draft);
-	return !is_same(input_of(edited), draft_input(draft));
+	return !input_equal(input_of(edited), draft_input(draft));
 }

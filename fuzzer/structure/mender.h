@@ -16,3 +16,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Mender, mender_clear)
 
 /* Mends a draft that is `before` with one edit. Returns whether that has changed it. */
 bool mender_mend(Mender *mender, Input before, Draft *draft);
+
+/* Each Length of an input that is the last `before`, or one edit from it. NULL if there is none. */
+GArray *mender_lengths(const Mender *mender, Input input);
