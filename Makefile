@@ -63,7 +63,7 @@ BASE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DEBFUZZ_VERSION='"$(VERSION)"' -Iinclude
 	-ffile-prefix-map='$(CURDIR)'=.
 ALL_CFLAGS = $(BASE_CFLAGS) $(PACKAGE_CFLAGS) $(LLVM_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 
-SOURCE_FOLDERS := $(wildcard static/common static/targets static/graph static/machine static/plan loader fuzzer)
+SOURCE_FOLDERS := $(wildcard static/common static/targets static/graph static/machine static/plan static/variant loader fuzzer)
 SOURCES := $(sort $(filter-out fuzzer/cli/main.c,$(wildcard static/instrument/patch.c) \
 	$(shell find $(SOURCE_FOLDERS) -path fuzzer/runtime -prune -o -name '*.c' -print)))
 OBJECTS := $(SOURCES:%.c=$(B)/%.o)

@@ -88,6 +88,7 @@ typedef struct {
 	GArray *stacks;		 /* Stack, in reaching order: allocation, free, fault */
 } Report;
 
+Report *report_copy(const Report *report);
 void report_free(Report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 
@@ -96,6 +97,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 
 /* The bytes between the object and an access outside it. 0 if the report does not say. */
 uint64_t report_overshoot(const Report *report);
+
+/* Whether the headline gives the address that could not be accessed. */
+bool report_names_address(const Report *report);
+
+bool report_is_null_access(const Report *report);
 
 /* The last stack with this role, or NULL. */
 const Stack *report_stack(const Report *report, StateRole role);

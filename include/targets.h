@@ -62,12 +62,20 @@ typedef enum {
 	TARGET_NOT_BUILT,
 } Standing;
 
+/* How the line of a finding became code. */
+typedef enum {
+	PLACED_ON_LINE, /* or on the next that has code, which runs whenever it does */
+	PLACED_AT_USES, /* it is in a macro, and the site is where that is used */
+	PLACED_BEFORE,	/* the optimiser left it no code. The site is the line before, which shows nothing of it */
+} Placement;
+
 typedef struct {
 	char *id;		     /* stable and unique, and fit to be a file name: parse_row-5f1c */
 	const char *function, *file; /* of the site; interned */
 	unsigned line;
 	double score; /* 1 for a report; for findings, the share of the tools that flag the function */
 	Standing standing;
+	Placement placement;
 	Report *report;	      /* owned; NULL for findings */
 	GPtrArray *findings;  /* Finding, borrowed: those in one basic block. Empty for a report */
 	GPtrArray *tools;     /* interned names of the analysers behind `findings` */
@@ -129,6 +137,8 @@ Match target_match(const Target *target, const Report *crash);
 /* The option of -fsanitize that the program lacks if it can show none of these kinds, a bit for each. Else NULL. */
 const char *missing_sanitizer(const Graph *graph, uint32_t fault_kinds);
 
+bool has_assertions(const Graph *graph);
+
 /* The first of the Reports that matches in full, or NULL. */
 const Report *target_first_match(const Target *target, const GPtrArray *reports);
 
@@ -144,5 +154,5 @@ bool target_leaves_red_zone(const Target *target, const Report *crash);
 /* For a crash that is only near: how it differs, as a clause. */
 char *target_difference(const Target *target, const Report *crash);
 
-/* Compares a crash with one of the target's findings. */
+/* Compares a crash with one of the target's findings. For a leak, the caller must also see that the line ran. */
 Match finding_match(const Target *target, const Finding *finding, const Report *crash);

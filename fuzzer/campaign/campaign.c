@@ -1,6 +1,9 @@
 /* A campaign's loop: the periodic tasks that are due, a fuzzing round, and what that has found. */
 #include "fuzzer/output/restore.h"
+#include "fuzzer/variation/variation.h"
 #include "parts.h"
+
+#include <math.h>
 
 /* Seconds to the next calibration: this multiple of the time so far, within these limits. */
 #define CALIBRATION_GROWTH 3
@@ -29,6 +32,9 @@ static const PeriodicTask tasks[TASK_COUNT] = {
 	[TASK_SYNC] = { task_sync, 0.5, 0.1, NULL },
 	[TASK_AUDIT_LOOP] = { task_audit_loop, 0.5, 0.01, NULL },
 	[TASK_READ_INBOX] = { task_read_inbox, 0.25, 0.5, NULL },
+	[TASK_RETRY] = { task_retry, 0.05, 0.15, NULL },
+	[TASK_SCREEN_OPTIONS] = { task_screen_options, 0.25, 0.2, NULL },
+	[TASK_VARY] = { task_vary, 0.05, 0.45, NULL },
 	[TASK_MOVE_SPOTLIGHT] = { task_move_spotlight, 0.25, 0.002, NULL },
 	[TASK_SAMPLE_HISTORY] = { task_sample_history, 0, 1, NULL },
 	[TASK_SHOW] = { task_show, 0, 1, showing_gap },
@@ -45,7 +51,8 @@ bool campaign_is_over(const Campaign *campaign)
 {
 	const Result *result = campaign->result;
 	double now = campaign_time(campaign);
-	size_t open = 0;
+	/* A change is judged by any crash, and not only by one at a target. */
+	size_t open = result->base && !result_count_new_crashes(result);
 
 	for (size_t i = 0; i < result->target_count; i++)
 		open += result->targets[i].verdict != VERDICT_NOT_BUILT && !result_is_settled(&result->targets[i], now);
@@ -53,9 +60,9 @@ bool campaign_is_over(const Campaign *campaign)
 	       now >= campaign->deadline || (!open && !campaign->config->campaign.keep_going);
 }
 
-static bool fuzz(Campaign *campaign, GError **error)
+bool campaign_fuzz(Campaign *campaign, double until, GError **error)
 {
-	while (!campaign_is_over(campaign)) {
+	while (clock_now() < until && !campaign_is_over(campaign)) {
 		if (!campaign_do_tasks(campaign, TASK_COUNT, error))
 			return false;
 
@@ -99,7 +106,7 @@ Result *campaign_run(const Plan *plan, const Job *job, double started, GError **
 	if (!campaign_set_up(&campaign, error))
 		return NULL;
 
-	bool fuzzed = fuzz(&campaign, error);
+	bool fuzzed = campaign_fuzz(&campaign, INFINITY, error);
 	if (!finish(&campaign, fuzzed ? error : NULL) || !fuzzed)
 		return NULL;
 	return g_steal_pointer(&campaign.result);

@@ -9,6 +9,9 @@
 #define SEARCH_TIME 0.15
 #define EXPLAINING_TIME 2.0
 
+/* The share of its time that a long campaign spends on them. */
+#define EXPLAINING_SHARE 0.03
+
 /* Processor seconds for a run of the tracing binary, at least. */
 #define TRACING_TIMEOUT 0.2
 
@@ -55,7 +58,9 @@ static GPtrArray *candidates_for(const Campaign *campaign, const TargetResult *r
 
 static void explain_triggered(const Campaign *campaign, const Explainer *explainer, TargetResult *result)
 {
-	g_autoptr(GBytes) input = stored_input(folder_path(campaign->folder), result->input, NULL);
+	/* With other needs than the campaign's own, its tracer would not show the fault. */
+	bool is_own = !result->needs || json_equal(result->needs, campaign->plan->needs);
+	g_autoptr(GBytes) input = is_own ? stored_input(folder_path(campaign->folder), result->input, NULL) : NULL;
 
 	result_set_explanation(result, input ? explain_reproducer(explainer, input) : NULL, NULL);
 }
@@ -80,10 +85,58 @@ static void explain_missed(const Campaign *campaign, const Explainer *explainer,
 				       name);
 }
 
-void campaign_explain(Campaign *campaign)
+static bool is_missed(const TargetResult *result)
+{
+	return (result->verdict == VERDICT_REACHED || result->verdict == VERDICT_NOT_REACHED) &&
+	       target_arrivals(result->target)->len;
+}
+
+/* The campaign's own tracer measures the faults of the foremost targets only. The others get one for each few. */
+static void explain_batch(const Campaign *campaign, Explainer explainer, const GPtrArray *results)
+{
+	Plan plan = *campaign->plan;
+	g_autoptr(GPtrArray) targets = plan.targets = g_ptr_array_new();
+
+	for (unsigned i = 0; i < results->len; i++)
+		g_ptr_array_add(targets, (Target *)((TargetResult *)results->pdata[i])->target);
+
+	g_autoptr(Tracking) tracking = tracking_new(plan.graph, targets, NULL, NULL);
+	g_autoptr(Tracer) tracer = tracer_new(campaign->launch, plan.graph, targets, explainer.error);
+	tracking->is_hosted = campaign->config->campaign.may_host_tracker;
+	if (!tracer || !tracer_start(tracer, tracking, explainer.error))
+		return;
+	tracer_configure(tracer, MODE_FORK, TRACING_TIMEOUT);
+	explainer.plan = &plan;
+	explainer.tracer = tracer;
+	explainer.tracking = tracking;
+	explainer.seconds = SEARCH_TIME / 10;
+	for (unsigned i = 0; i < results->len && !*explainer.error; i++)
+		explain_missed(campaign, &explainer, results->pdata[i], true);
+}
+
+static void explain_others(const Campaign *campaign, const Explainer *explainer, const GPtrArray *others,
+			   double deadline)
+{
+	g_autoptr(GPtrArray) batch = g_ptr_array_new();
+
+	for (unsigned i = 0; i < others->len && !*explainer->error; i++) {
+		if (!batch->len && clock_now() >= deadline) {
+			explain_missed(campaign, explainer, others->pdata[i], false);
+			continue;
+		}
+		g_ptr_array_add(batch, others->pdata[i]);
+		if (batch->len == TRACKER_TARGETS || i + 1 == others->len) {
+			explain_batch(campaign, *explainer, batch);
+			g_ptr_array_set_size(batch, 0);
+		}
+	}
+}
+
+void campaign_explain(Campaign *campaign, const bool *wanted)
 {
 	Fuzzer *fuzzer = campaign->fuzzer;
 	g_autoptr(GError) failure = NULL;
+	g_autoptr(GPtrArray) others = g_ptr_array_new();
 	Explainer explainer = { campaign->plan,
 				fuzzer->tracer,
 				campaign->executors->tracking,
@@ -94,22 +147,29 @@ void campaign_explain(Campaign *campaign)
 	/* Further requests could change or end a service that is not ebfuzz's, and no operands are known of machine
 	 * code. */
 	bool may_run = !campaign->config->program.uses_probes && !fuzzer->runner->error;
-	double deadline = clock_now() + EXPLAINING_TIME;
+	double budget = MIN(campaign_time(campaign), campaign->config->campaign.time);
+	double deadline = may_run ? clock_now() + MAX(EXPLAINING_TIME, EXPLAINING_SHARE * budget) : 0;
 
 	folder_clear_nearest(campaign->folder);
 	fuzzer_set_timeout(fuzzer, MAX(fuzzer->long_timeout / 5, TRACING_TIMEOUT));
 	for (size_t i = 0; i < campaign->result->target_count && !failure; i++) {
 		TargetResult *result = &campaign->result->targets[i];
-		bool has_time = may_run && clock_now() < deadline;
-		bool in_full = has_time && target_is_foremost(campaign->plan->targets, i);
+		bool has_time = clock_now() < deadline,
+		     in_full = has_time && target_is_foremost(campaign->plan->targets, i);
 
 		result_set_explanation(result, NULL, NULL);
-		explainer.seconds = in_full ? SEARCH_TIME : has_time ? SEARCH_TIME / 10 : 0;
+		explainer.seconds = in_full ? SEARCH_TIME : SEARCH_TIME / 10;
+		if (wanted && !wanted[i])
+			continue;
 		if (result->input && has_time && result->kind != FAULT_HANG)
 			explain_triggered(campaign, &explainer, result);
-		else if (result->verdict == VERDICT_REACHED || result->verdict == VERDICT_NOT_REACHED)
-			explain_missed(campaign, &explainer, result, in_full);
+		else if (is_missed(result) && in_full)
+			explain_missed(campaign, &explainer, result, true);
+		else if (is_missed(result))
+			g_ptr_array_add(others, result);
 	}
+	explainer.seconds = 0;
+	explain_others(campaign, &explainer, others, deadline);
 	/* The verdicts stand without it. */
 	if (failure)
 		note("some targets have no explanation: %s", failure->message);

@@ -6,8 +6,8 @@
 #include "fuzzer/core/periodic.h"
 #include "fuzzer/exec/clock.h"
 #include "fuzzer/output/history.h"
-#include "fuzzer/output/listing.h"
 #include "fuzzer/triage/triage.h"
+#include "listing.h"
 
 /* Seconds for a seed, with timeout = auto. */
 #define SEED_TIMEOUT 5.0
@@ -21,6 +21,9 @@ typedef enum {
 	TASK_SYNC,
 	TASK_AUDIT_LOOP,
 	TASK_READ_INBOX,
+	TASK_RETRY,
+	TASK_SCREEN_OPTIONS,
+	TASK_VARY,
 	TASK_MOVE_SPOTLIGHT,
 	TASK_SAMPLE_HISTORY,
 	TASK_SHOW,
@@ -44,7 +47,7 @@ typedef struct {
 } Display;
 
 /* Times are in seconds since the campaign began, without those for which it was stopped. */
-typedef struct {
+typedef struct Campaign {
 	const Plan *plan;
 	const Config *config;
 	const Job *job;
@@ -65,11 +68,24 @@ typedef struct {
 	TargetSchedule *schedule;
 	uint64_t *target_hits, *earlier_hits; /* in all, and before the campaign was resumed */
 	double last_find, last_progress, stall_ends;
+
+	/* See fuzzer/variation/. Each is NULL until it is needed. */
+	struct Variations *variations;
+	struct Retrials *retrials;
+	struct Screening *screening;
+	const struct Campaign *parent; /* of a side campaign */
+	unsigned inherited;	       /* how many of the parent's test cases it has tried */
 } Campaign;
 
 static inline double campaign_time(const Campaign *campaign)
 {
 	return clock_now() - campaign->started;
+}
+
+/* A NodeTest for whether any test case of a Campaign runs the node. */
+static inline bool campaign_covers(const void *campaign, NodeId node)
+{
+	return corpus_covers(((const Campaign *)campaign)->fuzzer->corpus, node);
 }
 
 /* Has a periodic task done at the next chance. */
@@ -83,6 +99,9 @@ static inline void campaign_hasten(Campaign *campaign, Task task)
 bool campaign_is_over(const Campaign *campaign);
 /* Does the periodic tasks before `end` that are due. */
 bool campaign_do_tasks(Campaign *campaign, Task end, GError **error);
+
+/* Fuzzes until this time, by clock_now(), or until the campaign is over. */
+bool campaign_fuzz(Campaign *campaign, double until, GError **error);
 
 /* setup.c */
 
@@ -109,6 +128,9 @@ bool campaign_run_seed(Campaign *campaign, Input seed, const char *path, GError 
 /* Deals with what the runner has found in the run of a seed with this path. */
 bool campaign_take_seed_finds(Campaign *campaign, const char *path, GError **error);
 
+/* For a side campaign: tries its parent's test cases, until this time by clock_now(). */
+bool campaign_inherit(Campaign *campaign, double until, GError **error);
+
 /* auto_seeds.c */
 
 /* Looks for seeds and dictionaries in the source tree, and among ebfuzz's own samples. */
@@ -129,8 +151,8 @@ void campaign_count_hits(Campaign *campaign);
 
 /* explanations.c */
 
-/* Runs the program again, to give each target its explanation and its nearest input. */
-void campaign_explain(Campaign *campaign);
+/* Runs the program again, to give each target, or each that is `wanted`, its explanation and its nearest input. */
+void campaign_explain(Campaign *campaign, const bool *wanted);
 
 /* reasons.c */
 

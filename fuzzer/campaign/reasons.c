@@ -1,6 +1,9 @@
 /* What may have hidden a target's fault, each with its remedy. docs/output.md lists the codes. */
 #include "fuzzer/output/json_text.h"
+#include "fuzzer/variation/option_words.h"
+#include "fuzzer/variation/variation.h"
 #include "parts.h"
+#include "static/targets/symbols/ownership.h"
 
 #include <inttypes.h>
 
@@ -13,6 +16,9 @@
 
 /* A campaign was still getting somewhere if it did in this last share of its time. */
 #define LAST_STRETCH 0.2
+
+/* Seconds for following the blocking branches of all targets back to options. */
+#define OPTION_SEARCH_TIME 1.0
 
 G_GNUC_PRINTF(3, 4) static void add(json_t *reasons, const char *code, const char *format, ...)
 {
@@ -62,6 +68,49 @@ static void add_sanitizers(json_t *reasons, const Graph *graph, const Target *ta
 	}
 }
 
+/* What a variant would have shown, had one run. */
+static void add_builds(json_t *reasons, const Campaign *campaign, const Target *target)
+{
+	const char *pending = variations_pending(campaign, target);
+
+	if (pending)
+		add(reasons, "variant-pending", "the variant with %s was not built in time; raise [campaign] time",
+		    pending);
+	if (pending || variations_have_run(campaign, target))
+		return;
+	add_sanitizers(reasons, campaign->plan->graph, target);
+	if (target->placement == PLACED_BEFORE)
+		add(reasons, "optimised",
+		    "the optimiser has merged this line with others; rebuild with -O0 to see whether it runs");
+}
+
+static void add_option(json_t *reasons, const Campaign *campaign, const OptionWords *words, const TargetResult *result)
+{
+	const json_t *explanation = result->explanation;
+	bool ignores_input = json_is_object(json_object_get(explanation, "comparison")) &&
+			     !json_array_size(json_object_get(explanation, "bytes"));
+
+	if (words && result->blocked_way &&
+	    option_may_open(words, result->blocked_way, ignores_input, campaign_covers, campaign))
+		add(reasons, "option",
+		    "the branch on the way seems to depend on an option; add that to [program] command, or set "
+		    "[program] options = auto");
+}
+
+static void add_last(json_t *reasons, const TargetResult *result)
+{
+	Frame branch = result->blocking_branch;
+	g_autofree char *place =
+		branch.file ? g_strdup_printf("the branch at %s:%u", path_base(branch.file), branch.line) : NULL;
+
+	if (result->verdict == VERDICT_REACHED)
+		add(reasons, "condition",
+		    "the fault may need other values, options or another build, or be fixed; see 'ebfuzz explain'");
+	else
+		add(reasons, "blocked", "no input got past %s; add a seed that does, or the option that it needs",
+		    place ?: "a branch on the way");
+}
+
 static void add_near_crash(json_t *reasons, const Result *result, const Target *target)
 {
 	for (unsigned i = 0; i < result->other_crashes->len; i++) {
@@ -78,6 +127,9 @@ static void add_near_crash(json_t *reasons, const Result *result, const Target *
 void campaign_give_reasons(Campaign *campaign)
 {
 	g_autoptr(json_t) shared = campaign_reasons(campaign);
+	g_autoptr(OptionWords) words =
+		campaign->config->program.varies_options ? NULL : option_words_new(campaign->plan->graph);
+	double deadline = clock_now() + OPTION_SEARCH_TIME;
 
 	for (size_t i = 0; i < campaign->result->target_count; i++) {
 		TargetResult *result = &campaign->result->targets[i];
@@ -87,14 +139,10 @@ void campaign_give_reasons(Campaign *campaign)
 		json_decref(result->reasons);
 		result->reasons = json_array();
 		add_near_crash(result->reasons, campaign->result, result->target);
-		add_sanitizers(result->reasons, campaign->plan->graph, result->target);
+		if (result->verdict == VERDICT_NOT_REACHED && clock_now() < deadline)
+			add_option(result->reasons, campaign, words, result);
+		add_builds(result->reasons, campaign, result->target);
 		json_array_extend(result->reasons, shared);
-		if (result->verdict == VERDICT_REACHED)
-			add(result->reasons, "condition",
-			    "the fault may need other values, options or another build, or be fixed; see 'ebfuzz "
-			    "explain'");
-		else
-			add(result->reasons, "blocked",
-			    "no input got past a branch on the way; add a seed that does, or the option that it needs");
+		add_last(result->reasons, result);
 	}
 }

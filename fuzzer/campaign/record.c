@@ -1,6 +1,7 @@
 /* Gathers the campaign's figures for the screen and the output folder. */
 #include "fuzzer/output/html.h"
 #include "fuzzer/output/json_text.h"
+#include "fuzzer/variation/variation.h"
 #include "parts.h"
 #include "terminal.h"
 
@@ -51,11 +52,6 @@ static StepHits step_hits(const Campaign *campaign)
 	return (StepHits){ campaign->fuzzer->direction.layout, campaign->fuzzer->runner->site_hits };
 }
 
-static bool covers(const void *corpus, NodeId node)
-{
-	return corpus_covers(corpus, node);
-}
-
 /* The first target that is being aimed at. Reports come first, then findings by their score. */
 static size_t foremost_target(const Campaign *campaign)
 {
@@ -77,7 +73,7 @@ static void move_spotlight(Campaign *campaign)
 				  .follows_branches = campaign->result->follows_branches,
 				  .targets = &copy,
 				  .target_count = 1 },
-		       covers, campaign->fuzzer->corpus);
+		       campaign_covers, campaign);
 	campaign->display.spotlight = (Spotlight){
 		.target = index,
 		.branch = copy.blocking_branch,
@@ -173,12 +169,15 @@ bool task_save(void *campaign, GError **error)
 bool campaign_record_end(Campaign *campaign, GError **error)
 {
 	status_clear();
+	if (!variations_adopt_all(campaign, error))
+		return false;
 	campaign_count_hits(campaign);
 
 	Status status = gather(campaign);
 	add_to_history(campaign, &status);
-	result_explain(campaign->result, covers, campaign->fuzzer->corpus);
-	campaign_explain(campaign);
+	result_explain(campaign->result, campaign_covers, campaign);
+	campaign_explain(campaign, NULL);
+	variations_explain(campaign);
 	campaign_give_reasons(campaign);
 	return task_save_details(campaign, error) && save(campaign, &status, true, error);
 }

@@ -119,3 +119,20 @@ bool campaign_take_in(Campaign *campaign, const GPtrArray *seeds, GError **error
 		return false;
 	return take_files(&intake, folder_earlier_inputs(campaign->folder), error) && take_files(&intake, seeds, error);
 }
+
+bool campaign_inherit(Campaign *campaign, double until, GError **error)
+{
+	const Corpus *corpus = campaign->parent ? campaign->parent->fuzzer->corpus : NULL;
+
+	while (corpus && campaign->inherited < corpus_size(corpus) && clock_now() < until &&
+	       !campaign_is_over(campaign)) {
+		const Testcase *testcase = corpus_get(corpus, campaign->inherited++);
+
+		fuzzer_set_timeout(campaign->fuzzer, campaign->fuzzer->long_timeout);
+		(corpus_size(campaign->fuzzer->corpus) ? runner_try : runner_keep)(campaign->fuzzer->runner,
+										   input_of(testcase->input));
+		if (!campaign_take_foreign_finds(campaign, "sync:parent", error))
+			return false;
+	}
+	return true;
+}

@@ -3,6 +3,7 @@
 #include "fuzzer/exec/input_files.h"
 #include "fuzzer/exec/uprobe/probed_program.h"
 #include "fuzzer/mutator/dictionary.h"
+#include "fuzzer/variation/variation.h"
 #include "oss_fuzz_files.h"
 #include "parts.h"
 #include "techniques.h"
@@ -18,6 +19,9 @@
 
 /* The share of the budget that is left for fuzzing, however long the analysers, the graph and the start took. */
 #define LEAST_FUZZING_SHARE 0.5
+
+/* Seconds for which a side campaign tries its parent's test cases before its first round. */
+#define INHERITING_TIME 0.2
 
 /* For a campaign with no seed that runs. */
 static const Input fallback_seeds[] = {
@@ -89,6 +93,7 @@ static bool make_parts(Campaign *campaign, GError **error)
 	const Plan *plan = campaign->plan;
 
 	campaign->result = result_new(plan);
+	campaign->result->base = plan->base ? plan->base->executable : NULL;
 	campaign->display.history = history_new(plan->targets->len);
 	campaign->display.listing = listing_new(plan->config->program.source);
 	campaign->target_hits = g_new0(uint64_t, plan->targets->len);
@@ -111,7 +116,7 @@ static bool open_output(Campaign *campaign, GError **error)
 	result->seconds = campaign_time(campaign);
 	result->setup_seconds += setup_seconds;
 	if (folder_write_result(campaign->folder, result, false, error))
-		campaign->triage = triage_new(campaign->launch, campaign->plan->targets, campaign->fuzzer, result,
+		campaign->triage = triage_new(campaign->launch, campaign->plan, campaign->fuzzer, result,
 					      campaign->folder, campaign->started, error);
 	return campaign->triage;
 }
@@ -128,10 +133,18 @@ static void leave_time_for_fuzzing(Campaign *campaign)
 	campaign->deadline += MAX(delay, 0);
 }
 
-static bool fail_without_corpus(const Campaign *campaign, GError **error)
+/* That is an error, unless the seeds have given a verdict. */
+static bool end_without_corpus(Campaign *campaign, GError **error)
 {
 	const char *program = campaign->launch->argv[0];
 
+	if (result_status(campaign->result, true)) {
+		note("%s crashes on every seed, so the campaign ends here; fix that crash, or add a valid input to "
+		     "[campaign] seeds",
+		     program);
+		campaign->deadline = 0;
+		return true;
+	}
 	if (!campaign->fuzzer->runner->counts.crashes)
 		return fail(error, "%s runs out of time or memory on every seed; raise [program] timeout or memory",
 			    program);
@@ -162,7 +175,8 @@ static bool run_seeds(Campaign *campaign, const GPtrArray *paths, GError **error
 {
 	const Corpus *corpus = campaign->fuzzer->corpus;
 
-	if (!campaign_take_in(campaign, paths, error))
+	if (!campaign_take_in(campaign, paths, error) ||
+	    !campaign_inherit(campaign, clock_now() + INHERITING_TIME, error))
 		return false;
 	if (wants_samples(campaign, paths) && !campaign_find_seeds(campaign, error))
 		return false;
@@ -175,7 +189,7 @@ static bool run_seeds(Campaign *campaign, const GPtrArray *paths, GError **error
 	if (campaign_is_over(campaign))
 		return true;
 	if (!corpus->sound_count)
-		return fail_without_corpus(campaign, error);
+		return end_without_corpus(campaign, error);
 	if (campaign->fuzzer->instrumentation.counts_edges && !campaign->fuzzer->edge_count)
 		note("no seed runs any code on the way to the targets; check [program] command");
 	return true;
@@ -231,6 +245,9 @@ bool campaign_set_up(Campaign *campaign, GError **error)
 
 void campaign_clear(Campaign *campaign)
 {
+	g_clear_pointer(&campaign->variations, variations_free);
+	g_clear_pointer(&campaign->retrials, retrials_free);
+	g_clear_pointer(&campaign->screening, screening_free);
 	g_clear_pointer(&campaign->triage, triage_free);
 	g_clear_pointer(&campaign->fuzzer, fuzzer_free);
 	g_clear_pointer(&campaign->executors, executors_free);

@@ -1,5 +1,7 @@
 #include "shards.h"
 
+#include "static/graph/binary.h"
+
 /* Of a digest in hex. */
 #define ID_DIGITS 16
 
@@ -45,6 +47,11 @@ char *plan_id_of(const Plan *plan)
 	add_text(digest, build_id);
 	add_words(digest, *command ? command + 1 : command);
 	add_words(digest, plan->config->program.env);
+	for (unsigned i = 0; plan->base && i < plan->base->modules->len; i++) {
+		g_autoptr(Binary) binary = binary_open(plan->base->modules->pdata[i], NULL);
+
+		add_text(digest, binary ? binary->build_id : "");
+	}
 	for (unsigned i = 0; i < plan->targets->len; i++) {
 		const Target *target = plan->targets->pdata[i];
 

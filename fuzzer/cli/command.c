@@ -31,3 +31,9 @@ Plan *plan_to_run(const Arguments *arguments, GError **error)
 		plan_fit_limits(plan);
 	return g_steal_pointer(&plan);
 }
+
+Plan *plan_to_show(Config *config, GError **error)
+{
+	config->program.builds_variants = false;
+	return plan_new(config, error);
+}

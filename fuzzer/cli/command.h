@@ -1,7 +1,7 @@
 /* Subcommands. Each is one file here and one row in main.c. */
 #pragma once
 
-#include "load_plan.h"
+#include "fuzzer/campaign/load_plan.h"
 
 #include <jansson.h>
 
@@ -47,6 +47,9 @@ extern const Command command_run, command_plan, command_replay, command_explain,
 
 /* The config named by the first operand, with its targets resolved. It is an error if there is none to run. */
 Plan *plan_to_run(const Arguments *arguments, GError **error);
+
+/* Takes `config`. For a command that only reads the program, and so builds no variant of it. */
+Plan *plan_to_show(Config *config, GError **error);
 
 /* Prints a value on standard output and releases it. */
 void print_json(json_t *value);

@@ -137,7 +137,7 @@ static void print_text(const json_t *plan)
 static int run(const Arguments *arguments, GError **error)
 {
 	Config *config = config_load(arguments->operands[0], arguments->settings, error);
-	g_autoptr(Plan) plan = config ? plan_new(config, error) : NULL;
+	g_autoptr(Plan) plan = config ? plan_to_show(config, error) : NULL;
 
 	if (!plan)
 		return STATUS_ERROR;

@@ -1,8 +1,8 @@
 /* ebfuzz scan: runs the analysers and ranks the targets that their findings make. */
 #include "command.h"
+#include "fuzzer/campaign/load_plan.h"
 #include "fuzzer/output/json_text.h"
-#include "fuzzer/output/listing.h"
-#include "load_plan.h"
+#include "listing.h"
 
 #include <stdio.h>
 
@@ -140,7 +140,7 @@ static int run(const Arguments *arguments, GError **error)
 		return STATUS_ERROR;
 	scan_by_default(config);
 
-	g_autoptr(Plan) plan = plan_new(config, error);
+	g_autoptr(Plan) plan = plan_to_show(config, error);
 	if (!plan)
 		return STATUS_ERROR;
 

@@ -13,4 +13,9 @@ typedef struct {
 	Graph *graph;
 	Findings *findings;
 	GPtrArray *targets; /* Target; reports first */
+	Program *base;	    /* the program before a change, or NULL */
+	json_t *needs;	    /* how its program differs from the user's command, as in result.json; never NULL */
 } Plan;
+
+/* A harness that ebfuzz has drafted has a function of this name. */
+#define DRAFT_MARKER "ebfuzz_drafted_harness"

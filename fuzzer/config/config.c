@@ -35,56 +35,61 @@ typedef struct {
 #define TECHNIQUE_ROW(name) \
 	{ "techniques", #name, KEY_PLAIN, FIELD(techniques.is_on[TECHNIQUE_##name]), read_switch, "on" },
 
-static const Key keys[] = { { "program", "command", KEY_COMMAND, FIELD(program.command), read_command, NULL },
-			    { "program", "source", KEY_STRING, FIELD(program.source), read_folder, "." },
-			    { "program", "timeout", KEY_PLAIN, FIELD(program.timeout), read_timeout, "auto" },
-			    { "program", "memory", KEY_PLAIN, FIELD(program.memory), read_memory, "2G" },
-			    { "program", "env", KEY_ADDITIVE, FIELD(program.env), read_variables, NULL },
-			    { "program", "cwd", KEY_STRING, FIELD(program.cwd), read_folder, "." },
-			    { "program", "library", KEY_LIST, FIELD(program.libraries), read_paths, NULL },
-			    { "program", "user", KEY_STRING, FIELD(program.user), read_text, NULL },
-			    { "program", "coverage", KEY_PLAIN, FIELD(program.uses_probes), read_coverage,
-			      "instrumented" },
-			    { "program", "variants", KEY_PLAIN, 0, read_variants, NULL },
-			    { "service", "pid", KEY_PLAIN, FIELD(service.pid), read_pid, NULL },
-			    { "service", "pidfile", KEY_STRING, FIELD(service.pidfile), read_path, NULL },
-			    { "service", "start", KEY_COMMAND, FIELD(service.start), read_command, NULL },
-			    { "service", "restart", KEY_COMMAND, FIELD(service.restart), read_command, NULL },
-			    { "service", "address", KEY_PLAIN, FIELD(service.address), read_address, NULL },
-			    { "service", "split", KEY_PLAIN, FIELD(service.split), read_separator, NULL },
-			    { "service", "kill", KEY_PLAIN, FIELD(service.kills_workers), read_kill, "never" },
-			    { "targets", "report", KEY_LIST, FIELD(targets.reports), read_inputs, NULL },
-			    { "targets", "findings", KEY_LIST, FIELD(targets.findings), read_inputs, NULL },
-			    { "targets", "line", KEY_LIST, FIELD(targets.lines), read_texts, NULL },
-			    { "targets", "diff", KEY_LIST, FIELD(targets.diffs), read_inputs, NULL },
-			    { "targets", "scan", KEY_LIST, FIELD(targets.scan), read_names, NULL },
-			    { "targets", "semgrep_rules", KEY_LIST, FIELD(targets.semgrep_rules), read_paths, NULL },
-			    { "campaign", "seeds", KEY_LIST, FIELD(campaign.seeds), read_seeds, NULL },
-			    { "campaign", "dictionary", KEY_LIST, FIELD(campaign.dictionaries), read_paths, NULL },
-			    { "campaign", "output", KEY_STRING, FIELD(campaign.output), read_output, "out" },
-			    { "campaign", "time", KEY_PLAIN, FIELD(campaign.time), read_duration, "10m" },
-			    { "campaign", "interval", KEY_PLAIN, FIELD(campaign.interval), read_interval, "auto" },
-			    { "campaign", "random_seed", KEY_PLAIN, FIELD(campaign.random_seed), read_number, NULL },
-			    { "campaign", "max_length", KEY_PLAIN, FIELD(campaign.max_length), read_size, "1M" },
-			    { "campaign", "executor", KEY_PLAIN, FIELD(campaign.executor), read_executor, "auto" },
-			    { "campaign", "tracker", KEY_PLAIN, FIELD(campaign.tracker), read_tracker, "auto" },
-			    { "campaign", "jobs", KEY_PLAIN, FIELD(campaign.jobs), read_jobs, "1" },
-			    { "campaign", "shard", KEY_PLAIN, 0, read_shard, "1/1" },
-			    { "campaign", "keep_going", KEY_PLAIN, FIELD(campaign.keep_going), read_switch, "off" },
-			    { TECHNIQUE(selective_coverage) },
-			    { TECHNIQUE(early_termination) },
-			    { TECHNIQUE(state_feedback) },
-			    { TECHNIQUE(distance_feedback) },
-			    { TECHNIQUE(target_scheduling) },
-			    { TECHNIQUE(compare_solving) },
-			    { TECHNIQUE(points_to) },
-			    { TECHNIQUE(condition_weighting) },
-			    { TECHNIQUE(dynamic_switching) },
-			    { TECHNIQUE(prerequisites) },
-			    { TECHNIQUE(deciding_comparison) },
-			    { TECHNIQUE(report_numbers) },
-			    { TECHNIQUE(shallow_crashes) },
-			    TECHNIQUES(TECHNIQUE_ROW) };
+static const Key keys[] = {
+	{ "program", "command", KEY_COMMAND, FIELD(program.command), read_command, NULL },
+	{ "program", "source", KEY_STRING, FIELD(program.source), read_folder, "." },
+	{ "program", "timeout", KEY_PLAIN, FIELD(program.timeout), read_timeout, "auto" },
+	{ "program", "memory", KEY_PLAIN, FIELD(program.memory), read_memory, "2G" },
+	{ "program", "env", KEY_ADDITIVE, FIELD(program.env), read_variables, NULL },
+	{ "program", "cwd", KEY_STRING, FIELD(program.cwd), read_folder, "." },
+	{ "program", "library", KEY_LIST, FIELD(program.libraries), read_paths, NULL },
+	{ "program", "user", KEY_STRING, FIELD(program.user), read_text, NULL },
+	{ "program", "coverage", KEY_PLAIN, FIELD(program.uses_probes), read_coverage, "instrumented" },
+	{ "program", "variants", KEY_PLAIN, FIELD(program.builds_variants), read_auto, "auto" },
+	{ "program", "options", KEY_PLAIN, FIELD(program.varies_options), read_auto, "off" },
+	{ "program", "fail_allocations", KEY_PLAIN, FIELD(program.fails_allocations), read_auto, "auto" },
+	{ "program", "base", KEY_COMMAND, FIELD(program.base), read_command, NULL },
+	{ "program", "sandbox", KEY_PLAIN, FIELD(program.sandbox), read_sandbox, "auto" },
+	{ "service", "pid", KEY_PLAIN, FIELD(service.pid), read_pid, NULL },
+	{ "service", "pidfile", KEY_STRING, FIELD(service.pidfile), read_path, NULL },
+	{ "service", "start", KEY_COMMAND, FIELD(service.start), read_command, NULL },
+	{ "service", "restart", KEY_COMMAND, FIELD(service.restart), read_command, NULL },
+	{ "service", "address", KEY_PLAIN, FIELD(service.address), read_address, NULL },
+	{ "service", "split", KEY_PLAIN, FIELD(service.split), read_separator, NULL },
+	{ "service", "kill", KEY_PLAIN, FIELD(service.kills_workers), read_kill, "never" },
+	{ "targets", "report", KEY_LIST, FIELD(targets.reports), read_inputs, NULL },
+	{ "targets", "findings", KEY_LIST, FIELD(targets.findings), read_inputs, NULL },
+	{ "targets", "line", KEY_LIST, FIELD(targets.lines), read_texts, NULL },
+	{ "targets", "diff", KEY_LIST, FIELD(targets.diffs), read_inputs, NULL },
+	{ "targets", "scan", KEY_LIST, FIELD(targets.scan), read_names, NULL },
+	{ "targets", "semgrep_rules", KEY_LIST, FIELD(targets.semgrep_rules), read_paths, NULL },
+	{ "campaign", "seeds", KEY_LIST, FIELD(campaign.seeds), read_seeds, NULL },
+	{ "campaign", "dictionary", KEY_LIST, FIELD(campaign.dictionaries), read_paths, NULL },
+	{ "campaign", "output", KEY_STRING, FIELD(campaign.output), read_output, "out" },
+	{ "campaign", "time", KEY_PLAIN, FIELD(campaign.time), read_duration, "10m" },
+	{ "campaign", "interval", KEY_PLAIN, FIELD(campaign.interval), read_interval, "auto" },
+	{ "campaign", "random_seed", KEY_PLAIN, FIELD(campaign.random_seed), read_number, NULL },
+	{ "campaign", "max_length", KEY_PLAIN, FIELD(campaign.max_length), read_size, "1M" },
+	{ "campaign", "executor", KEY_PLAIN, FIELD(campaign.executor), read_executor, "auto" },
+	{ "campaign", "tracker", KEY_PLAIN, FIELD(campaign.tracker), read_tracker, "auto" },
+	{ "campaign", "jobs", KEY_PLAIN, FIELD(campaign.jobs), read_jobs, "1" },
+	{ "campaign", "shard", KEY_PLAIN, 0, read_shard, "1/1" },
+	{ "campaign", "keep_going", KEY_PLAIN, FIELD(campaign.keep_going), read_switch, "off" },
+	{ TECHNIQUE(selective_coverage) },
+	{ TECHNIQUE(early_termination) },
+	{ TECHNIQUE(state_feedback) },
+	{ TECHNIQUE(distance_feedback) },
+	{ TECHNIQUE(target_scheduling) },
+	{ TECHNIQUE(compare_solving) },
+	{ TECHNIQUE(points_to) },
+	{ TECHNIQUE(condition_weighting) },
+	{ TECHNIQUE(dynamic_switching) },
+	{ TECHNIQUE(prerequisites) },
+	{ TECHNIQUE(deciding_comparison) },
+	{ TECHNIQUE(report_numbers) },
+	{ TECHNIQUE(shallow_crashes) },
+	TECHNIQUES(TECHNIQUE_ROW)
+};
 
 static void *field_of(Config *config, const Key *key)
 {
@@ -267,6 +272,19 @@ static bool check_program(const Config *config, const char *path, GError **error
 	return true;
 }
 
+static bool check_base(const Config *config, const char *path, GError **error)
+{
+	char *const *base = config->program.base;
+
+	if (!*base)
+		return true;
+	if (config->program.uses_probes || config_has_service(config))
+		return fail(error, "%s has a base, which needs a command built with ebfuzz-cc; remove the key", path);
+	return !base[1] ||
+	       g_strv_equal((const char *const *)base + 1, (const char *const *)config->program.command + 1) ||
+	       fail(error, "%s gives the base other arguments than the command; name only its program", path);
+}
+
 Config *config_parse(const char *text, const char *path, char *const *settings, GError **error)
 {
 	g_autoptr(GPtrArray) entries = config_entries(text, path, settings, error);
@@ -285,9 +303,13 @@ Config *config_parse(const char *text, const char *path, char *const *settings, 
 		}
 	}
 	config->program.has_own_memory = config->program.memory > 0;
-	if (!apply_defaults(&loader, error) || !check_program(config, path, error))
+	if (!apply_defaults(&loader, error) || !check_program(config, path, error) || !check_base(config, path, error))
 		return NULL;
 	config->program.uses_probes |= config_has_service(config);
+	config->program.builds_variants &= !config->program.uses_probes;
+	/* A change may bring about a crash anywhere, and long after its own lines. */
+	config->techniques.early_termination &= !*config->program.base;
+	config->techniques.selective_coverage &= !*config->program.base;
 	config->techniques.is_on[TECHNIQUE_cmplog] &= config->techniques.compare_solving;
 	config->techniques.is_on[TECHNIQUE_obstacle_cmplog] &= config->techniques.compare_solving;
 	config->techniques.is_on[TECHNIQUE_numeric] &= config->techniques.compare_solving;
@@ -307,6 +329,22 @@ Config *config_load(const char *path, char *const *settings, GError **error)
 
 	g_autofree char *text = text_read(path, CONFIG_LIMIT, error);
 	return text ? config_parse(text, path, settings, error) : NULL;
+}
+
+Config *config_copy(const Config *config)
+{
+	Config *copy = g_memdup2(config, sizeof(*config));
+
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+		void *field = field_of(copy, &keys[i]);
+
+		if (holds_list(&keys[i]))
+			*(char ***)field = g_strdupv(*(char ***)field);
+		else if (keys[i].shape == KEY_STRING)
+			*(char **)field = g_strdup(*(char **)field);
+	}
+	copy->path = g_strdup(config->path);
+	return copy;
 }
 
 void config_free(Config *config)

@@ -19,6 +19,12 @@ typedef enum {
 	TRACKER_PROCESS,
 } TrackerChoice;
 
+typedef enum {
+	SANDBOX_AUTO,
+	SANDBOX_NAMESPACES,
+	SANDBOX_LIGHT,
+} SandboxChoice;
+
 /* Bytes. Room for any line ending or marker between messages. */
 #define SEPARATOR_SIZE 32
 
@@ -47,6 +53,9 @@ typedef struct {
 		char **libraries;
 		char *user;	  /* or NULL */
 		bool uses_probes; /* coverage = probes, or a service */
+		char **base;	  /* as `command`; empty if there is none */
+		bool builds_variants, varies_options, fails_allocations;
+		SandboxChoice sandbox; /* privileges_settle() replaces SANDBOX_AUTO */
 	} program;
 
 	/* With a service, program.command is empty, and exactly one of pid, pidfile and start is set. */
@@ -97,5 +106,6 @@ static inline bool config_has_service(const Config *config)
 Config *config_load(const char *path, char *const *settings, GError **error);
 /* The same for the `text` of a file that need not exist yet. */
 Config *config_parse(const char *text, const char *path, char *const *settings, GError **error);
+Config *config_copy(const Config *config);
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)

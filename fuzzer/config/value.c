@@ -176,10 +176,22 @@ bool read_kill(const char *text, const char *folder G_GNUC_UNUSED, void *field, 
 	return read_either(text, "never", "workers", field, error);
 }
 
-bool read_variants(const char *text, const char *folder G_GNUC_UNUSED, void *field G_GNUC_UNUSED, GError **error)
+bool read_auto(const char *text, const char *folder, void *field, GError **error)
 {
-	return g_ascii_strcasecmp(text, "off") == 0 ||
-	       fail(error, "ebfuzz builds no variants of a program, so the only value is 'off'");
+	*(bool *)field = true;
+	return is_one_of(text, "auto") || read_switch(text, folder, field, NULL) ||
+	       fail(error, "'%s' is neither auto nor off", text);
+}
+
+bool read_sandbox(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
+{
+	static const char *const names[] = {
+		[SANDBOX_AUTO] = "auto", [SANDBOX_NAMESPACES] = "namespaces", [SANDBOX_LIGHT] = "light", NULL
+	};
+	int choice = choose(text, names, error);
+
+	*(SandboxChoice *)field = MAX(choice, 0);
+	return choice >= 0;
 }
 
 static bool read_count(const char *text, unsigned most, unsigned *field, GError **error)
@@ -256,6 +268,13 @@ bool value_append(char ***list, char *text)
 	(*list)[length] = text;
 	(*list)[length + 1] = NULL;
 	return text != NULL;
+}
+
+void value_set_list(char ***list, const char *const *words)
+{
+	g_auto(GStrv) old = *list;
+
+	*list = words ? g_strdupv((char **)words) : g_new0(char *, 1);
 }
 
 bool read_text(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error G_GNUC_UNUSED)

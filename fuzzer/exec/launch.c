@@ -2,6 +2,7 @@
 
 #include "channel.h"
 #include "input_name.h"
+#include "shell.h"
 #include "static/graph/binary.h"
 
 #include <sys/stat.h>
@@ -65,7 +66,8 @@ static void note_hunted(Launch *launch, const Target *target)
 	for (unsigned i = 0; i < target->findings->len; i++) {
 		const Finding *finding = target->findings->pdata[i];
 
-		/* Any fault fits a finding with no kind, also one that ASan looks for only when it is asked to. */
+		/* Any fault fits a finding with no kind, also one that ASan looks for only when it is asked to. A leak
+		 * check takes milliseconds, too long to add to every run. */
 		launch->hunted |= (finding->kinds ?: 1U << FAULT_USE_AFTER_SCOPE) & ~(1U << FAULT_LEAK);
 	}
 	launch->watches_ubsan |= !target->report || target->report->kind == FAULT_UNDEFINED || !launch->has_shadow;
@@ -79,20 +81,6 @@ static bool check_hunted(const Launch *launch, GError **error)
 	return fail(error,
 		    "the report is of a hang or of exhausted memory, which ebfuzz cannot confirm in a service; to "
 		    "get a request that runs the place, name it with [targets] line");
-}
-
-static bool hunts_only_leaks(const GPtrArray *targets)
-{
-	for (unsigned i = 0; i < targets->len; i++) {
-		const Target *target = targets->pdata[i];
-
-		for (unsigned j = 0; j < target->findings->len; j++)
-			if (((const Finding *)target->findings->pdata[j])->kinds != 1U << FAULT_LEAK)
-				return false;
-		if (target->report)
-			return false;
-	}
-	return true;
 }
 
 /* Of an attached service, only the program is known. */
@@ -127,6 +115,7 @@ Launch *launch_new(const Plan *plan, GError **error)
 
 	launch->config = plan->config;
 	launch->program = plan->program;
+	launch->needs = plan->needs;
 	if (!user_for_program(plan->config->program.user, &launch->user, error))
 		return NULL;
 
@@ -149,9 +138,6 @@ Launch *launch_new(const Plan *plan, GError **error)
 	launch->has_shadow = flags & (GRAPH_ASAN | GRAPH_LSAN | GRAPH_MSAN | GRAPH_TSAN);
 	for (unsigned i = 0; i < plan->targets->len; i++)
 		note_hunted(launch, plan->targets->pdata[i]);
-	/* A leak check takes milliseconds, too long to add to every run for a few findings among many. */
-	if (hunts_only_leaks(plan->targets))
-		launch->hunted |= 1U << FAULT_LEAK;
 	launch->sanitizers = flags;
 	launch->stops_at_ubsan = launch->watches_ubsan && plan->config->program.uses_probes;
 	launch->watches_ubsan &= flags & GRAPH_UBSAN && !launch->stops_at_ubsan;
@@ -289,14 +275,6 @@ char **launch_environment(const Launch *launch, Purpose purpose)
 	return g_environ_setenv(environment, "LD_PRELOAD", preload, TRUE);
 }
 
-static void append_word(GString *command, const char *word)
-{
-	bool is_plain = *word && !word[strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+=:,./@%")];
-	g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
-
-	g_string_append_printf(command, " %s", quoted);
-}
-
 /* The options that make the sanitizer show, by itself, what the runtime or ebfuzz saw in a replay. */
 static char *options_to_show(const Launch *launch, const GPtrArray *reports)
 {
@@ -311,33 +289,55 @@ static char *options_to_show(const Launch *launch, const GPtrArray *reports)
 	return g_strdup(OWN_HANDLERS);
 }
 
+static void append_failing_copy(GString *command, FailedCall call, const char *copy)
+{
+	g_autofree char *output = g_strconcat("of=", copy, NULL);
+
+	g_string_append(command, "cp");
+	shell_append(command, call.module);
+	shell_append(command, copy);
+	g_string_append(command, " && printf '");
+	for (size_t i = 0; i + 1 < sizeof(FAILING_CODE); i++)
+		g_string_append_printf(command, "\\%03o", (uint8_t)FAILING_CODE[i]);
+	g_string_append_printf(command, "' | dd bs=1 seek=%u conv=notrunc status=none", call.offset);
+	shell_append(command, output);
+	g_string_append(command, " && ");
+}
+
 char *launch_shell_command(const Launch *launch, char *const *words, const char *input_path, const GPtrArray *reports)
 {
 	g_autofree char *options = options_to_show(launch, reports);
 	g_auto(GStrv) settings = with_sanitizer_options(with_program_settings(NULL, launch), launch, options);
+	g_autofree char *failing = launch->failed_call.module ? g_strconcat(input_path, ".failing", NULL) : NULL;
+	/* A library's copy is preloaded, and so takes the place of the one with its soname. */
+	bool fails_in_library = failing && launch->failed_call.is_library;
 	GString *command = g_string_new(NULL);
 
+	if (failing)
+		append_failing_copy(command, launch->failed_call, failing);
+	if (fails_in_library)
+		settings = g_environ_setenv(settings, "LD_PRELOAD", failing, TRUE);
 	if (*launch->suffix) {
 		g_autofree char *copy = g_strconcat(input_path, launch->suffix, NULL);
 
 		g_string_append(command, "cp");
-		append_word(command, input_path);
-		append_word(command, copy);
+		shell_append(command, input_path);
+		shell_append(command, copy);
 		g_string_append(command, " && ");
 	}
 	g_string_append(command, "cd");
-	append_word(command, launch->config->program.cwd);
+	shell_append(command, launch->config->program.cwd);
 	g_string_append(command, settings ? " && env" : " &&");
 	for (char **setting = settings; setting && *setting; setting++)
-		append_word(command, *setting);
+		shell_append(command, *setting);
 	for (char *const *word = words; *word; word++) {
 		g_autofree char *filled = word_with_input(*word, input_path, launch->suffix);
 
-		append_word(command, filled);
+		shell_append(command, word == words && failing && !fails_in_library ? failing : filled);
 	}
 	if (launch->reads_stdin) {
 		g_string_append(command, " <");
-		append_word(command, input_path);
+		shell_append(command, input_path);
 	}
 	return g_string_free(command, FALSE);
 }

@@ -9,6 +9,16 @@
 typedef struct ExecutorOps ExecutorOps;
 typedef struct ProbedProgram ProbedProgram;
 
+/* A copy of a module in which one call to an allocator is written over, so that it gives NULL. */
+typedef struct {
+	const char *module; /* the original's path, or NULL if nothing fails */
+	uint32_t offset;
+	bool is_library;
+} FailedCall;
+
+/* What the call becomes, as printf(1) takes it too: xor %eax, %eax and a NOP. */
+#define FAILING_CODE "\061\300\017\037\000"
+
 typedef struct {
 	const Config *config;
 	const Program *program;
@@ -24,6 +34,8 @@ typedef struct {
 	uint64_t heap_limit;	 /* bytes that a run may hold before that counts as a crash; or 0 */
 	uint64_t resident_limit; /* bytes at which it is killed */
 	bool has_other_layout;	 /* of memory, to see whether a crash depends on that */
+	json_t *needs;		 /* borrowed: see Plan */
+	FailedCall failed_call;
 
 	/* For a program that the fork server does not run. Else NULL. */
 	const ExecutorOps *ops;

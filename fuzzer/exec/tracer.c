@@ -123,6 +123,15 @@ const GArray *tracer_fault_hooks(const Tracer *tracer)
 	return tracer->fault_hooks;
 }
 
+GArray *tracer_start_up(const Tracer *tracer)
+{
+	GArray *nodes = numbers_new();
+
+	ARRAY_FOR_EACH(uint32_t, counter, tracer->at_start)
+		g_array_append_val(nodes, g_array_index(tracer->counted, NodeId, *counter));
+	return nodes;
+}
+
 static Path read_path(Tracer *tracer)
 {
 	FeedbackMaps *run = &executor_channel(tracer->executor)->run;

@@ -50,6 +50,9 @@ const GArray *tracer_log_compares(Tracer *tracer, Input input, Span hooks, GErro
 /* The same, but each hook is logged from this occurrence on. */
 const GArray *tracer_log_from(Tracer *tracer, Input input, Span hooks, uint16_t occurrence, GError **error);
 
+/* NodeId: those that the program ran before it first looked at the input. */
+GArray *tracer_start_up(const Tracer *tracer);
+
 /* The path and the whole log of an input, as copies. */
 typedef struct {
 	RunRecord run;

@@ -3,6 +3,9 @@
 #include "json_text.h"
 #include "result.h"
 
+/* The share of the campaign for which the other findings of a block are still worked on. */
+#define FURTHER_LOOK_SHARE 0.1
+
 json_t *finding_key(const Finding *finding)
 {
 	/* A rule may be as broad as unix.Malloc, so it takes the kinds too to tell what would confirm a finding. */
@@ -50,17 +53,63 @@ void result_adopt_confirmed(TargetResult *result, const json_t *saved)
 	set_confirmed(result, json_deep_copy(json_object_get(saved, "confirmed")));
 }
 
-const Target *result_confirms_more(const Result *result, const GPtrArray *reports)
+bool result_has_confirmed(const Result *whole, const TargetResult *result, const json_t *key)
 {
-	for (size_t number = 0; number < result->target_count; number++) {
-		const TargetResult *each = &result->targets[number];
-		g_autoptr(json_t) keys = each->confirmed ? confirmed_by(each->target, reports) : NULL;
-		json_t *key;
-		size_t i;
+	for (unsigned i = 0; i < whole->other_crashes->len; i++) {
+		const OtherCrash *group = whole->other_crashes->pdata[i];
 
-		json_array_foreach(keys, i, key)
-			if (!list_holds(each->confirmed, key))
-				return each->target;
+		if (group->near == result->target && list_holds(group->confirmed, key))
+			return true;
 	}
-	return NULL;
+	return list_holds(result->confirmed, key);
+}
+
+static bool has_open_findings(const Result *whole, const TargetResult *result)
+{
+	for (unsigned i = 0; result->confirmed && i < result->target->findings->len; i++) {
+		const Finding *finding = result->target->findings->pdata[i];
+		g_autoptr(json_t) key = finding_key(finding);
+
+		if (finding->source == FINDING_ANALYSER && !result_has_confirmed(whole, result, key))
+			return true;
+	}
+	return false;
+}
+
+bool result_is_open(const Result *whole, const TargetResult *result)
+{
+	return !verdict_is_triggered(result->verdict) || has_open_findings(whole, result);
+}
+
+void result_look_further(const Result *whole, TargetResult *result, double budget)
+{
+	if (has_open_findings(whole, result))
+		result->settles_at = MAX(result->settles_at, result->seconds + FURTHER_LOOK_SHARE * budget);
+}
+
+json_t *result_further_keys(const Result *whole, const TargetResult *result, const GPtrArray *reports)
+{
+	json_t *keys = result->confirmed ? confirmed_by(result->target, reports) : json_array();
+
+	for (size_t i = json_array_size(keys); i-- > 0;)
+		if (result_has_confirmed(whole, result, json_array_get(keys, i)))
+			json_array_remove(keys, i);
+	return keys;
+}
+
+void result_note_further(const Result *whole, TargetResult *result, OtherCrash *group, const char *input, json_t *keys,
+			 const json_t *needs)
+{
+	g_free(group->input);
+	g_free(group->difference);
+	json_decref(group->needs);
+	group->input = g_strdup(input);
+	group->near = result->target;
+	group->difference = g_strdup("it confirms another finding than the reproducer does");
+	group->needs = json_deep_copy(needs);
+	json_array_extend(keys, group->confirmed);
+	json_decref(group->confirmed);
+	group->confirmed = keys;
+	if (!has_open_findings(whole, result) && !result->is_fragile && !result->fault_distance)
+		result->settles_at = 0;
 }

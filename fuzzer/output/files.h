@@ -4,9 +4,7 @@
 #include "errors.h"
 #include "fuzzer/exec/input.h"
 
-#include <jansson.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+#include "json.h"
 
 /* In each of these `name` is relative to `folder`. */
 

@@ -24,6 +24,11 @@ bool is_fragile(const json_t *target)
 	return json_is_true(json_object_get(target, "fragile"));
 }
 
+bool is_new_crash(const json_t *group)
+{
+	return json_is_true(json_object_get(group, "new"));
+}
+
 /* Files are copied by these names, so none may lead out of the folder. */
 static bool has_safe_input(const json_t *owner)
 {
@@ -113,7 +118,7 @@ static void join_target(json_t *sum, json_t *more)
 		/* A result of an earlier release lacks some of these. */
 		for (const char *const *key =
 			     (const char *const[]){ "confirmed", "explanation", "reached_input", "nearest_input",
-						    "kind", "fragile", "reasons", NULL };
+						    "kind", "fragile", "reasons", "needs", "group", "advice", NULL };
 		     *key; key++)
 			json_object_del(sum, *key);
 		json_object_update_new(sum, json_deep_copy(more));
@@ -147,7 +152,13 @@ static void join_crash_group(json_t *groups, const json_t *more)
 	json_array_foreach(groups, i, group) {
 		if (json_equal(json_object_get(group, "kind"), json_object_get(more, "kind")) &&
 		    json_equal(json_object_get(group, "frames"), json_object_get(more, "frames"))) {
-			add_count(group, more, "count");
+			g_autoptr(json_t) earlier = json_copy(group);
+			bool proves_more = is_new_crash(more) > is_new_crash(group) ||
+					   (json_object_get(more, "confirmed") && !json_object_get(group, "confirmed"));
+
+			if (proves_more)
+				json_object_update_new(group, json_deep_copy(more));
+			add_count(group, proves_more ? earlier : more, "count");
 			return;
 		}
 	}

@@ -33,3 +33,6 @@ extern const char *const input_keys[];
 const char *nearest_input_of(const json_t *target);
 
 bool is_fragile(const json_t *target);
+
+/* Of an element of "crash_groups". */
+bool is_new_crash(const json_t *group);

@@ -63,21 +63,6 @@ static bool add_output(json_t *result, json_t *sarif, const GPtrArray *outputs, 
 	return true;
 }
 
-/* The account of a reproducer has a command with the reproducer's path in it. */
-static char *moved_account(const char *home, const char *old_name, const char *folder, const char *name)
-{
-	g_autofree char *account = stored_account(home, old_name);
-	if (!account)
-		return NULL;
-
-	g_autofree char *from = g_build_filename(home, old_name, NULL), *to = g_build_filename(folder, name, NULL);
-	g_autofree char *quoted_from = g_shell_quote(from), *quoted_to = g_shell_quote(to);
-	GString *text = g_string_new(account);
-	if (!g_string_replace(text, quoted_from, quoted_to, 0))
-		g_string_replace(text, from, quoted_to, 0);
-	return g_string_free(text, FALSE);
-}
-
 static bool copy_input(json_t *owner, const char *key, const char *home, const char *folder, GError **error)
 {
 	bool is_nearest = !g_str_equal(key, "input");
@@ -91,7 +76,7 @@ static bool copy_input(json_t *owner, const char *key, const char *home, const c
 	g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA1, input);
 	g_autofree char *name = g_build_filename(shelf, id ?: digest, NULL);
 	g_autofree char *account_name = g_strconcat(name, ".txt", NULL);
-	g_autofree char *account = moved_account(home, member_text(owner, key), folder, name);
+	g_autofree char *account = stored_account_moved(home, member_text(owner, key), folder, name);
 	json_object_set_new(owner, key, json_string(name));
 	return file_make_folder(folder, shelf, error) && file_write(folder, name, input_of(input), SCRATCH, error) &&
 	       (!account || file_write(folder, account_name, input_of_text(account), SCRATCH, error));

@@ -1,6 +1,7 @@
 #include "outcome.h"
 
 #include "html.h"
+#include "sarif.h"
 #include "saved.h"
 #include "stored.h"
 #include "text.h"
@@ -64,6 +65,7 @@ json_t *outcome_sarif(const char *folder)
 		g_autoptr(GError) error = NULL;
 		g_autoptr(json_t) part = saved_load(paths->pdata[i], &error);
 
+		sarif_restore(part);
 		if (part)
 			sarif_join(sum, part);
 		else if (g_file_test(paths->pdata[i], G_FILE_TEST_EXISTS))
@@ -80,6 +82,7 @@ bool outcome_write(const char *const *folders, json_t *result, json_t *sarif, co
 	if (!sarif)
 		return true;
 	sarif_set_verdicts(sarif, result);
+	sarif_fit_for_upload(sarif, result);
 
 	g_autofree char *page = html_report(result, folders, source);
 	return file_write_json(folders[0], SARIF_FILE, sarif, scratch, error) &&

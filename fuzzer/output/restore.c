@@ -28,6 +28,7 @@ void result_adopt_verdicts(Result *result, const json_t *saved, const char *fold
 			own->is_fragile = is_fragile(other);
 		}
 		own->verdict = verdict_of_json(other);
+		result_set_needs(own, json_object_get(other, "needs"));
 		result_set_explanation(own, NULL, NULL);
 		result_adopt_confirmed(own, other);
 		own->best_state_score = MAX(own->best_state_score, member_number(other, "best_state_score"));
@@ -49,6 +50,7 @@ static void restore_nearness(TargetResult *own, const json_t *saved)
 		return;
 	result_set_explanation(own, json_is_object(explanation) ? json_deep_copy(explanation) : NULL,
 			       g_strdup(nearest_input_of(saved)));
+	result_set_needs(own, json_object_get(saved, "needs"));
 	json_decref(own->reasons);
 	own->reasons = json_deep_copy(json_object_get(saved, "reasons"));
 }
@@ -72,6 +74,9 @@ static OtherCrash *crash_from_json(const Result *result, const json_t *saved)
 			crash->near = result->targets[i].target;
 	crash->input = g_strdup(member_text(saved, "input"));
 	crash->count = (uint64_t)member_number(saved, "count");
+	crash->is_new = is_new_crash(saved);
+	crash->confirmed = json_deep_copy(json_object_get(saved, "confirmed"));
+	crash->needs = json_deep_copy(json_object_get(saved, "needs"));
 	return crash;
 }
 

@@ -16,6 +16,8 @@ static void other_crash_free(gpointer data)
 	g_array_unref(crash->frames);
 	g_free(crash->difference);
 	g_free(crash->input);
+	json_decref(crash->confirmed);
+	json_decref(crash->needs);
 	g_free(crash);
 }
 
@@ -33,6 +35,7 @@ Result *result_new(const Plan *plan)
 	result->follows_branches = plan->config->techniques.deciding_comparison;
 	result->tracker = plan->config->campaign.tracker == TRACKER_PROCESS ? "process" : "ebpf";
 	result->executor = "fork";
+	result->has_drafted_harness = json_object_get(plan->needs, "harness");
 	result->target_count = targets->len;
 	result->targets = g_new0(TargetResult, targets->len);
 	result->other_crashes = g_ptr_array_new_with_free_func(other_crash_free);
@@ -50,6 +53,7 @@ void result_free(Result *result)
 		result_set_explanation(&result->targets[i], NULL, NULL);
 		json_decref(result->targets[i].confirmed);
 		json_decref(result->targets[i].reasons);
+		json_decref(result->targets[i].needs);
 		g_clear_pointer(&result->targets[i].best_path, g_array_unref);
 	}
 	g_free(result->targets);
@@ -105,6 +109,12 @@ void result_set_explanation(TargetResult *result, json_t *explanation, char *nea
 		result->blocking_branch = frame_from_json(branch);
 }
 
+void result_set_needs(TargetResult *result, const json_t *needs)
+{
+	json_decref(result->needs);
+	result->needs = json_deep_copy(needs);
+}
+
 static bool is_same_place(const GArray *a, const GArray *b)
 {
 	for (unsigned i = 0; a->len == b->len && i < a->len; i++) {
@@ -125,29 +135,38 @@ static const Report *telling_report(const GPtrArray *reports, const Target *near
 	return reports->len ? reports->pdata[reports->len - 1] : NULL;
 }
 
-OtherCrash *result_note_other_crash(Result *result, const GPtrArray *reports, const Target *near)
+OtherCrash *result_count_crash(Result *result, FaultKind kind, const Frame *frames, unsigned count)
 {
-	const Report *crash = telling_report(reports, near);
-	const Stack *stack = crash ? report_stack(crash, ROLE_FAULT) ?: report_stack(crash, ROLE_ALLOC) : NULL;
-	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(Frame));
-	FaultKind kind = crash ? crash->kind : FAULT_UNKNOWN;
+	g_autoptr(GArray) place =
+		g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(Frame)), frames, MIN(count, GROUPING_FRAMES));
 
-	if (stack)
-		g_array_append_vals(frames, stack->frames->data, MIN(stack->frames->len, GROUPING_FRAMES));
 	for (unsigned i = 0; i < result->other_crashes->len; i++) {
 		OtherCrash *known = result->other_crashes->pdata[i];
 
-		if (known->kind == kind && is_same_place(known->frames, frames)) {
+		if (known->kind == kind && is_same_place(known->frames, place)) {
 			known->count++;
 			return known;
 		}
 	}
 
 	OtherCrash *group = g_new(OtherCrash, 1);
-	*group = (OtherCrash){ kind, g_steal_pointer(&frames),
-			       near, near && crash ? target_difference(near, crash) : NULL,
-			       NULL, 1 };
+	*group = (OtherCrash){ .kind = kind, .frames = g_steal_pointer(&place), .count = 1 };
 	g_ptr_array_add(result->other_crashes, group);
+	return group;
+}
+
+OtherCrash *result_note_other_crash(Result *result, const GPtrArray *reports, const Target *near)
+{
+	const Report *crash = telling_report(reports, near);
+	const Stack *stack = crash ? report_stack(crash, ROLE_FAULT) ?: report_stack(crash, ROLE_ALLOC) : NULL;
+	OtherCrash *group =
+		result_count_crash(result, crash ? crash->kind : FAULT_UNKNOWN,
+				   stack ? (const Frame *)stack->frames->data : NULL, stack ? stack->frames->len : 0);
+
+	if (group->count == 1) {
+		group->near = near;
+		group->difference = near && crash ? target_difference(near, crash) : NULL;
+	}
 	return group;
 }
 
@@ -173,6 +192,7 @@ static bool find_blocking_branch(TargetResult *result, const Result *whole, Path
 
 	g_autoptr(GArray) deciding =
 		deciding_comparisons(&(RunRecord){ graph, path, NULL }, turn.way, whole->follows_branches);
+	result->blocked_way = turn.way;
 	result->blocking_branch = deciding->len ? comparison_frame(graph, (const Comparison *)deciding->data)
 						: node_frame(graph, turn.branch);
 	return true;
@@ -207,7 +227,7 @@ void result_explain(Result *result, bool (*covers)(const void *context, NodeId n
 	Path all_code = { (const NodeId *)covered->data, covered->len };
 	double deadline = clock_now() + EXPLAINING_TIME;
 	for (size_t i = 0; i < result->target_count && clock_now() < deadline; i++)
-		if (result->targets[i].verdict <= VERDICT_NOT_REACHED)
+		if (result->targets[i].verdict <= VERDICT_NOT_REACHED && target_sites(result->targets[i].target))
 			explain(&result->targets[i], result, all_code);
 }
 
@@ -220,7 +240,18 @@ size_t result_count_triggered(const Result *result)
 	return count;
 }
 
+size_t result_count_new_crashes(const Result *result)
+{
+	size_t count = 0;
+
+	for (unsigned i = 0; i < result->other_crashes->len; i++)
+		count += ((const OtherCrash *)result->other_crashes->pdata[i])->is_new;
+	return count;
+}
+
 int result_status(const Result *result, bool check)
 {
-	return (result_count_triggered(result) > 0) == check;
+	size_t found = result_count_new_crashes(result) + (result->base && check ? 0 : result_count_triggered(result));
+
+	return (found > 0) == check;
 }

@@ -54,6 +54,8 @@ typedef struct {
 	char *nearest_input; /* for a miss: relative to the output folder, or NULL */
 	json_t *explanation; /* of that input, or of the reproducer; or NULL */
 	json_t *reasons;     /* for a miss: what may have hidden the fault; or NULL */
+	json_t *needs;	     /* what its input needs beside the user's command; or NULL */
+	NodeId blocked_way;  /* where the blocking branch has to go, if that is known; else 0 */
 } TargetResult;
 
 #define FRAGILE_MEANING "fragile: the crash depends on how this build lays out its memory, and may not show in another"
@@ -72,6 +74,8 @@ typedef struct {
 	char *difference;   /* from that target's fault, in words; or NULL */
 	char *input;	    /* relative to the output folder, or NULL */
 	uint64_t count;
+	bool is_new;		   /* the base does not have it */
+	json_t *confirmed, *needs; /* as for a target: the findings of `near` that only this confirms; or NULL */
 } OtherCrash;
 
 typedef struct {
@@ -80,6 +84,8 @@ typedef struct {
 	double seconds, setup_seconds;
 	uint64_t executions, terminated_early;
 	const char *executor, *tracker;
+	const char *base; /* the program that its crashes are judged against, or NULL */
+	bool has_drafted_harness;
 	TargetResult *targets; /* in the order of the targets */
 	size_t target_count;
 	GPtrArray *other_crashes;
@@ -101,8 +107,23 @@ void result_set_explanation(TargetResult *result, json_t *explanation, char *nea
 void result_note_reports(TargetResult *result, const GPtrArray *reports);
 /* Takes over what an element of "targets" in a result.json says its reproducer confirms. */
 void result_adopt_confirmed(TargetResult *result, const json_t *saved);
-/* A triggered target with a finding that one of the Reports confirms and its reproducer does not, or NULL. */
-const Target *result_confirms_more(const Result *result, const GPtrArray *reports);
+/* Copies `needs`, which may be NULL. */
+void result_set_needs(TargetResult *result, const json_t *needs);
+
+/* Whether a finding's key is one that the target's reproducer, or another crash near it, confirms. */
+bool result_has_confirmed(const Result *whole, const TargetResult *result, const json_t *key);
+/* Whether it has no reproducer, or a finding of an analyser that nothing has confirmed. */
+bool result_is_open(const Result *whole, const TargetResult *result);
+/* Keeps a target that has just been triggered at work for a share of the `budget`, if it is still open. */
+void result_look_further(const Result *whole, TargetResult *result, double budget);
+/* The keys of the findings of a triggered target that the Reports confirm, and nothing has before. */
+json_t *result_further_keys(const Result *whole, const TargetResult *result, const GPtrArray *reports);
+/* Makes a group of crashes the proof of those. Takes `keys`. */
+void result_note_further(const Result *whole, TargetResult *result, OtherCrash *group, const char *input, json_t *keys,
+			 const json_t *needs);
+
+/* Counts a crash in the group with this kind and these Frames. */
+OtherCrash *result_count_crash(Result *result, FaultKind kind, const Frame *frames, unsigned count);
 /* Counts a crash in its group, which is new if its count is then 1. It may have left no Report. */
 OtherCrash *result_note_other_crash(Result *result, const GPtrArray *reports, const Target *near);
 
@@ -110,6 +131,7 @@ OtherCrash *result_note_other_crash(Result *result, const GPtrArray *reports, co
 void result_explain(Result *result, bool (*covers)(const void *context, NodeId node), const void *context);
 
 size_t result_count_triggered(const Result *result);
+size_t result_count_new_crashes(const Result *result);
 
 /* The exit status of run and replay. */
 int result_status(const Result *result, bool check);

@@ -1,4 +1,5 @@
 /* result.json. docs/output.md describes its fields. */
+#include "advice.h"
 #include "json_text.h"
 #include "result.h"
 #include "technique_json.h"
@@ -22,7 +23,11 @@ Frame frame_from_json(const json_t *frame)
 static json_t *with_outcome(json_t *json, const TargetResult *result)
 {
 	bool is_triggered = verdict_is_triggered(result->verdict);
+	g_autofree char *advice = advice_for(result);
 
+	json_object_update_new(json, json_pack("{so ss so}", "needs",
+					       result->needs ? json_incref(result->needs) : json_object(), "group",
+					       group_name(result->verdict), "advice", json_text(advice)));
 	json_object_update_new(
 		json, json_pack("{ss? sb so}", "kind", is_triggered ? fault_kind_name(result->kind) : NULL, "fragile",
 				result->is_fragile, "reasons",
@@ -64,9 +69,11 @@ static json_t *crash_to_json(const OtherCrash *crash)
 
 	for (unsigned i = 0; i < crash->frames->len; i++)
 		json_array_append_new(frames, frame_to_json(g_array_index(crash->frames, Frame, i)));
-	return json_pack("{ss so so so so sI}", "kind", fault_kind_name(crash->kind), "frames", frames, "near",
-			 json_text(crash->near ? crash->near->id : NULL), "difference", json_text(crash->difference),
-			 "input", json_text(crash->input), "count", (json_int_t)crash->count);
+	return json_pack("{ss so so so so sI sb sO* sO*}", "kind", fault_kind_name(crash->kind), "frames", frames,
+			 "near", json_text(crash->near ? crash->near->id : NULL), "difference",
+			 json_text(crash->difference), "input", json_text(crash->input), "count",
+			 (json_int_t)crash->count, "new", crash->is_new, "confirmed", crash->confirmed, "needs",
+			 crash->needs);
 }
 
 json_t *result_to_json(const Result *result)
@@ -81,6 +88,8 @@ json_t *result_to_json(const Result *result)
 				 "terminated_early", (json_int_t)result->terminated_early, "executor", result->executor,
 				 "tracker", result->tracker, "other_crashes", (json_int_t)result->other_crashes->len,
 				 "targets", targets, "crash_groups", crashes);
+	json_object_update_new(json, json_pack("{so sb}", "base", json_text(result->base), "drafted_harness",
+					       result->has_drafted_harness));
 	techniques_to_json(json, result->techniques);
 	return json;
 }

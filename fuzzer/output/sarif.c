@@ -1,10 +1,17 @@
 /* findings.sarif: a run for each tool, so that code-scanning services match the results to the alerts they hold. */
+#include "sarif.h"
 #include "join.h"
+#include "static/targets/findings/formats.h"
 
 /* What a result or rule keeps from the SARIF it was read from. The rest holds indices into its old file. */
 static const char *const kept_of_result[] = { "fingerprints", "partialFingerprints", "correlationGuid", "level", NULL };
 static const char *const kept_of_rule[] = { "name",    "shortDescription",     "fullDescription", "help",
 					    "helpUri", "defaultConfiguration", "properties",	  NULL };
+static const char *const kept_of_driver[] = { "name",	 "fullName",	    "organization",
+					      "version", "semanticVersion", "informationUri",
+					      NULL };
+static const char *const kept_of_run[] = { "automationDetails", "originalUriBaseIds", "columnKind", NULL };
+static const char *const kept_of_location[] = { "id", "message", NULL };
 
 static void copy_members(json_t *to, json_t *from, const char *const *keys)
 {
@@ -32,6 +39,37 @@ static json_t *location(const Frame *place)
 			object, "logicalLocations",
 			json_pack("[{so ss}]", "fullyQualifiedName", json_text(place->function), "kind", "function"));
 	return object;
+}
+
+/* A location of a result that was read, with no index into its old file. */
+static json_t *kept_location(json_t *original, json_t *run)
+{
+	json_t *physical = json_deep_copy(tree_get(original, "physicalLocation")), *kept = json_object();
+	json_t *artifact = tree_get(physical, "artifactLocation"), *index = tree_get(artifact, "index");
+
+	if (!tree_string(artifact, "uri") && json_is_integer(index))
+		json_object_update(
+			artifact,
+			tree_get(json_array_get(tree_get(run, "artifacts"), json_integer_value(index)), "location"));
+	json_object_del(artifact, "index");
+	json_object_set_new(kept, "physicalLocation", physical);
+	copy_members(kept, original, kept_of_location);
+	return kept;
+}
+
+/* They have the regions by which a service knows the alert, and the places that its message links to. */
+static void keep_locations(json_t *result, const Finding *finding)
+{
+	json_t *original;
+	size_t i;
+
+	if (!finding->sarif_run)
+		return;
+	json_object_update_new(tree_get(result, "locations.0"),
+			       kept_location(tree_get(finding->sarif, "locations.0"), finding->sarif_run));
+	json_array_foreach(tree_get(finding->sarif, "relatedLocations"), i, original)
+		json_array_append_new(member_list(result, "relatedLocations"),
+				      kept_location(original, finding->sarif_run));
 }
 
 static json_t *code_flows(const Finding *finding)
@@ -63,50 +101,78 @@ static json_t *stacks(const Report *report)
 	return list;
 }
 
+/* Whether it is SARIF's text as it stands, in which a single brace starts a placeholder. */
+static bool is_escaped(const char *message)
+{
+	return g_regex_match_simple("\\A([^{}]++|\\{\\{|\\}\\})*+\\z", message, G_REGEX_RAW, 0);
+}
+
 /* With no verdict yet. */
-static json_t *sarif_result(const Target *target, const char *rule, const char *message, const Frame *place)
+static json_t *sarif_result(const Target *target, const char *rule, const char *message, bool is_from_sarif,
+			    const Frame *place)
 {
 	g_autoptr(GString) text = g_string_new(message);
 
-	/* In SARIF a single brace starts a placeholder. */
-	g_string_replace(text, "{", "{{", 0);
-	g_string_replace(text, "}", "}}", 0);
+	if (!is_from_sarif || !is_escaped(message)) {
+		g_string_replace(text, "{", "{{", 0);
+		g_string_replace(text, "}", "}}", 0);
+	}
 	return json_pack("{so s{so} s[o] s{so sf}}", "ruleId", json_text(rule), "message", "text", json_text(text->str),
 			 "locations", location(place), "properties", "target", json_text(target->id), "score",
 			 target->score);
 }
 
-/* `runs` maps a tool's name to its rules, by id, and its results. */
-static void add_result(json_t *runs, const char *tool, json_t *result, json_t *original_rule)
+static json_t *run_new(const char *tool, json_t *original)
 {
-	if (!json_object_get(runs, tool))
-		json_object_set_new(runs, tool, json_pack("{s{} s[]}", "rules", "results"));
+	json_t *run = json_pack("{s{s{ss s[]}} s{s{s{ss ss}}} ss s[]}", "tool", "driver", "name", tool, "rules",
+				"conversion", "tool", "driver", "name", "ebfuzz", "version", EBFUZZ_VERSION,
+				"columnKind", "unicodeCodePoints", "results");
 
-	json_t *run = json_object_get(runs, tool), *rules = json_object_get(run, "rules");
-	const char *id = json_string_value(json_object_get(result, "ruleId"));
-	if (!json_object_get(rules, id))
+	copy_members(run, original, kept_of_run);
+	copy_members(sarif_driver(run), tree_get(original, "tool.driver"), kept_of_driver);
+	return run;
+}
+
+/* `runs` has each run under its tool and category, with an object of its rules by id. `finding` may be NULL. */
+static void add_result(json_t *runs, const char *tool, json_t *result, const Finding *finding)
+{
+	json_t *original = finding ? finding->sarif_run : NULL;
+	g_autofree char *key = g_strjoin(" ", tool, tree_string(original, "automationDetails.id"), NULL);
+
+	if (!json_object_get(runs, key))
+		json_object_set_new(runs, key, json_pack("{so s{}}", "run", run_new(tool, original), "rules"));
+
+	json_t *run = tree_get(json_object_get(runs, key), "run"),
+	       *rules = tree_get(json_object_get(runs, key), "rules");
+	const char *id = tree_string(result, "ruleId");
+	if (!json_object_get(rules, id)) {
 		json_object_set_new(rules, id, json_pack("{ss}", "id", id));
-	copy_members(json_object_get(rules, id), original_rule, kept_of_rule);
-	json_array_append_new(json_object_get(run, "results"), result);
+		json_array_append(member_list(sarif_driver(run), "rules"), json_object_get(rules, id));
+	}
+	copy_members(json_object_get(rules, id), finding ? finding->sarif_rule : NULL, kept_of_rule);
+	json_array_append_new(member_list(run, "results"), result);
 }
 
 static void add_finding(json_t *runs, const Target *target, const Finding *finding)
 {
 	const char *rule = finding->rule ?: finding->tool;
-	json_t *result = sarif_result(target, rule, finding->message ?: rule, &finding->place);
+	json_t *result = sarif_result(target, rule, finding->message ?: rule,
+				      g_strcmp0(finding->message, tree_string(finding->sarif, "message.text")) == 0,
+				      &finding->place);
 
+	keep_locations(result, finding);
 	copy_members(result, finding->sarif, kept_of_result);
 	json_object_set_new(json_object_get(result, "properties"), "finding", finding_key(finding));
 	if (finding->flow->len)
 		json_object_set_new(result, "codeFlows", code_flows(finding));
-	add_result(runs, finding->source == FINDING_ANALYSER ? finding->tool : "ebfuzz", result, finding->sarif_rule);
+	add_result(runs, finding->source == FINDING_ANALYSER ? finding->tool : "ebfuzz", result, finding);
 }
 
 static void add_report(json_t *runs, const Target *target)
 {
 	const char *kind = fault_kind_name(target->report->kind);
 	Frame site = { .function = target->function, .file = target->file, .line = target->line };
-	json_t *result = sarif_result(target, kind, target->report->headline ?: kind, &site);
+	json_t *result = sarif_result(target, kind, target->report->headline ?: kind, false, &site);
 
 	json_object_update_new(result,
 			       json_pack("{ss s{so} so}", "level", "warning", "partialFingerprints", "ebfuzzTarget/v1",
@@ -114,16 +180,20 @@ static void add_report(json_t *runs, const Target *target)
 	add_result(runs, "ebfuzz", result, NULL);
 }
 
-static json_t *run_new(const char *tool, json_t *collected)
+void sarif_add_new_crash(json_t *sarif, const json_t *group)
 {
-	json_t *rules = json_array(), *rule;
-	const char *id;
+	Frame place = frame_from_json(json_array_get(json_object_get(group, "frames"), 0));
+	json_t *runs = member_list(sarif, "runs");
+	g_autoptr(json_t) fresh = run_new("ebfuzz", NULL);
+	g_autofree char *message = g_strdup_printf("A crash that the base does not have: %s, input %s",
+						   member_text(group, "kind"), member_text(group, "input") ?: "lost");
 
-	json_object_foreach(json_object_get(collected, "rules"), id, rule)
-		json_array_append(rules, rule);
-	return json_pack("{s{s{ss so}} s{s{s{ss ss}}} ss sO*}", "tool", "driver", "name", tool, "rules", rules,
-			 "conversion", "tool", "driver", "name", "ebfuzz", "version", EBFUZZ_VERSION, "columnKind",
-			 "unicodeCodePoints", "results", json_object_get(collected, "results"));
+	if (!sarif_find_run(runs, fresh))
+		json_array_append(runs, fresh);
+	json_array_append_new(member_list(sarif_find_run(runs, fresh), "results"),
+			      json_pack("{ss ss s{so} s[o] s{sb}}", "ruleId", member_text(group, "kind"), "level",
+					"error", "message", "text", json_text(message), "locations", location(&place),
+					"properties", NEW_CRASH_MARK, true));
 }
 
 json_t *sarif_from_results(const TargetResult *results, size_t count)
@@ -141,7 +211,7 @@ json_t *sarif_from_results(const TargetResult *results, size_t count)
 				add_finding(by_tool, target, target->findings->pdata[i]);
 	}
 	json_object_foreach(by_tool, tool, collected)
-		json_array_append_new(runs, run_new(tool, collected));
+		json_array_append(runs, json_object_get(collected, "run"));
 	json_decref(by_tool);
 
 	json_t *sarif =

@@ -1,13 +1,10 @@
 /* The SARIF of several jobs as one file, with the verdicts of their joined result. */
+#include "advice.h"
 #include "join.h"
+#include "sarif.h"
 
 /* Viewers show the message and few show properties, so the verdict is in both. It follows this in the message. */
 #define MESSAGE_MARK " [ebfuzz: "
-
-static json_t *driver_of(const json_t *run)
-{
-	return json_object_get(json_object_get(run, "tool"), "driver");
-}
 
 static const char *target_of(const json_t *sarif_result)
 {
@@ -16,12 +13,12 @@ static const char *target_of(const json_t *sarif_result)
 
 static void join_run(json_t *sum, const json_t *more)
 {
-	json_t *rules = member_list(driver_of(sum), "rules"), *results = member_list(sum, "results"), *item;
+	json_t *rules = member_list(sarif_driver(sum), "rules"), *results = member_list(sum, "results"), *item;
 	g_autoptr(json_t) known_rules = index_by_id(rules);
 	g_autoptr(json_t) known_targets = json_object();
 	size_t i;
 
-	json_array_foreach(json_object_get(driver_of(more), "rules"), i, item)
+	json_array_foreach(json_object_get(sarif_driver(more), "rules"), i, item)
 		if (!json_object_get(known_rules, member_text(item, "id")))
 			json_array_append_new(rules, json_deep_copy(item));
 	json_array_foreach(results, i, item)
@@ -31,13 +28,20 @@ static void join_run(json_t *sum, const json_t *more)
 			json_array_append_new(results, json_deep_copy(item));
 }
 
-static json_t *run_of_same_tool(const json_t *runs, const json_t *other)
+static const char *category_of(const json_t *run)
+{
+	return member_text(json_object_get(run, "automationDetails"), "id");
+}
+
+json_t *sarif_find_run(const json_t *runs, const json_t *other)
 {
 	json_t *run;
 	size_t i;
 
 	json_array_foreach(runs, i, run)
-		if (json_equal(json_object_get(driver_of(run), "name"), json_object_get(driver_of(other), "name")))
+		if (json_equal(json_object_get(sarif_driver(run), "name"),
+			       json_object_get(sarif_driver(other), "name")) &&
+		    g_strcmp0(category_of(run), category_of(other)) == 0)
 			return run;
 	return NULL;
 }
@@ -52,7 +56,7 @@ void sarif_join(json_t *sum, const json_t *more)
 		return;
 	}
 	json_array_foreach(json_object_get(more, "runs"), i, run) {
-		json_t *same = run_of_same_tool(member_list(sum, "runs"), run);
+		json_t *same = sarif_find_run(member_list(sum, "runs"), run);
 
 		if (same)
 			join_run(same, run);
@@ -74,12 +78,20 @@ static void set_message(json_t *sarif_result, Verdict verdict, const char *input
 					 input ? ", input " : "", input ?: ""));
 }
 
-/* A finding that its target's reproducer does not confirm has only been reached. */
-static Verdict own_verdict(const json_t *properties, const json_t *target)
+/* The target, or the group of crashes near it, whose input confirms a finding. NULL if none does. */
+static const json_t *proof_of(const json_t *key, const json_t *target, const json_t *groups)
 {
-	const json_t *confirmed = json_object_get(target, "confirmed"), *key = json_object_get(properties, "finding");
+	const json_t *confirmed = json_object_get(target, "confirmed");
+	json_t *group;
+	size_t i;
 
-	return confirmed && key && !list_holds(confirmed, key) ? VERDICT_REACHED : verdict_of_json(target);
+	if (!confirmed || !key || list_holds(confirmed, key))
+		return target;
+	json_array_foreach(groups, i, group)
+		if (json_equal(json_object_get(group, "near"), json_object_get(target, "id")) &&
+		    list_holds(json_object_get(group, "confirmed"), key))
+			return group;
+	return NULL;
 }
 
 /* The level that a triggered result had before is kept, as a join may take its verdict back. */
@@ -96,20 +108,28 @@ static void set_level(json_t *sarif_result, json_t *properties, bool is_triggere
 		json_object_del(properties, "originalLevel");
 }
 
-static void set_verdict(json_t *sarif_result, const json_t *target)
+static void copy_or_remove(json_t *properties, const json_t *from, const char *key)
+{
+	json_t *value = json_object_get(from, key);
+
+	if (value && !json_is_null(value) && (!json_is_object(value) || json_object_size(value)))
+		json_object_set(properties, key, value);
+	else
+		json_object_del(properties, key);
+}
+
+static void set_verdict(json_t *sarif_result, const json_t *target, const json_t *groups)
 {
 	json_t *properties = json_object_get(sarif_result, "properties");
-	Verdict verdict = own_verdict(properties, target);
+	const json_t *proof = proof_of(json_object_get(properties, "finding"), target, groups);
+	Verdict verdict = proof == target ? verdict_of_json(target) : proof ? VERDICT_REPRODUCED : VERDICT_REACHED;
 	bool is_triggered = verdict_is_triggered(verdict);
 
 	json_object_set_new(properties, "verdict", json_string(verdict_name(verdict)));
+	json_object_set_new(properties, "group", json_string(group_name(verdict)));
 	json_object_set(properties, "hits", json_object_get(target, "hits"));
-	for (const char *const *key = (const char *[]){ "seconds", "input", NULL }; *key; key++) {
-		if (is_triggered && !json_is_null(json_object_get(target, *key)))
-			json_object_set(properties, *key, json_object_get(target, *key));
-		else
-			json_object_del(properties, *key);
-	}
+	for (const char *const *key = (const char *[]){ "seconds", "input", "needs", "advice", NULL }; *key; key++)
+		copy_or_remove(properties, proof, *key);
 	set_message(sarif_result, verdict, member_text(properties, "input"));
 	set_level(sarif_result, properties, is_triggered);
 }
@@ -123,5 +143,6 @@ void sarif_set_verdicts(json_t *sarif, const json_t *result)
 	json_array_foreach(json_object_get(sarif, "runs"), i, run)
 		json_array_foreach(json_object_get(run, "results"), j, item)
 			if (json_object_get(targets, target_of(item)))
-				set_verdict(item, json_object_get(targets, target_of(item)));
+				set_verdict(item, json_object_get(targets, target_of(item)),
+					    json_object_get(result, "crash_groups"));
 }

@@ -33,3 +33,17 @@ char *stored_account(const char *folder, const char *name)
 
 	return is_file_in(path, folder) ? text_read(path, ACCOUNT_LIMIT, NULL) : NULL;
 }
+
+char *stored_account_moved(const char *home, const char *old_name, const char *folder, const char *name)
+{
+	g_autofree char *account = stored_account(home, old_name);
+	if (!account)
+		return NULL;
+
+	g_autofree char *from = g_build_filename(home, old_name, NULL), *to = g_build_filename(folder, name, NULL);
+	g_autofree char *quoted_from = g_shell_quote(from), *quoted_to = g_shell_quote(to);
+	GString *text = g_string_new(account);
+	if (!g_string_replace(text, quoted_from, quoted_to, 0))
+		g_string_replace(text, from, quoted_to, 0);
+	return g_string_free(text, FALSE);
+}

@@ -1,4 +1,5 @@
 /* The verdicts as a reader sees them when a campaign or a replay ends. */
+#include "advice.h"
 #include "files.h"
 #include "json_text.h"
 #include "listing.h"
@@ -10,6 +11,7 @@
 /* With more targets than this, only the triggered ones are shown one by one. */
 #define MAX_LISTED_TARGETS 12
 #define MAX_LISTED_CRASHES 8
+#define MAX_ROWS_OF_GROUP 8
 
 static void append_frame(GString *text, Frame frame, const char *source)
 {
@@ -50,15 +52,23 @@ static void append_nearness(GString *text, const TargetResult *result, const cha
 	}
 }
 
-static void append_confirmed(GString *text, const TargetResult *result)
+static void append_needs(GString *text, const json_t *needs)
 {
-	const GPtrArray *findings = result->target->findings;
+	g_autofree char *words = needs_to_text(needs);
 
-	for (unsigned i = 0; result->confirmed && i < findings->len; i++) {
+	if (words)
+		g_string_append_printf(text, "  needs: %s\n", words);
+}
+
+static void append_confirmed(GString *text, const Target *target, const json_t *confirmed)
+{
+	const GPtrArray *findings = target->findings;
+
+	for (unsigned i = 0; confirmed && i < findings->len; i++) {
 		const Finding *finding = findings->pdata[i];
 		g_autoptr(json_t) key = finding_key(finding);
 
-		if (finding->source == FINDING_ANALYSER && list_holds(result->confirmed, key))
+		if (finding->source == FINDING_ANALYSER && list_holds(confirmed, key))
 			g_string_append_printf(text, "  confirms: %s %s, on line %u\n", finding->tool,
 					       finding->rule ?: "warning", finding->place.line);
 	}
@@ -80,7 +90,8 @@ static void append_target(GString *text, const TargetResult *result, const char 
 				       result->seconds, target->id);
 	if (result->is_fragile)
 		g_string_append(text, "  this input is " FRAGILE_MEANING "\n");
-	append_confirmed(text, result);
+	append_needs(text, result->needs);
+	append_confirmed(text, target, result->confirmed);
 	if (result->verdict == VERDICT_REACHED || result->verdict == VERDICT_NOT_REACHED)
 		append_nearness(text, result, source);
 	if (result->nearest_input)
@@ -113,24 +124,43 @@ static void append_counts(GString *text, const Result *result)
 	verdicts_append_counts(text, counts);
 }
 
-static void append_crashes(GString *text, const GPtrArray *crashes, const char *folder, const char *source)
+static void append_crash(GString *text, const OtherCrash *crash, const char *folder, const char *source)
 {
-	for (unsigned i = 0; i < MIN(crashes->len, MAX_LISTED_CRASHES); i++) {
-		const OtherCrash *crash = crashes->pdata[i];
+	g_string_append_printf(text, "%s crash: %s in ", crash->is_new ? "new" : "other", fault_kind_name(crash->kind));
+	append_frame(text, crash->frames->len ? g_array_index(crash->frames, Frame, 0) : (Frame){ 0 }, source);
+	if (crash->near)
+		g_string_append_printf(text, ", near %s", crash->near->id);
+	g_string_append_c(text, '\n');
+	if (crash->difference)
+		g_string_append_printf(text, "  %s\n", crash->difference);
+	if (crash->input)
+		append_input(text, "input", folder, crash->input);
+	append_needs(text, crash->needs);
+	if (crash->near)
+		append_confirmed(text, crash->near, crash->confirmed);
+}
 
-		g_string_append_printf(text, "other crash: %s in ", fault_kind_name(crash->kind));
-		append_frame(text, crash->frames->len ? g_array_index(crash->frames, Frame, 0) : (Frame){ 0 }, source);
-		if (crash->near)
-			g_string_append_printf(text, ", near %s", crash->near->id);
-		g_string_append_c(text, '\n');
-		if (crash->difference)
-			g_string_append_printf(text, "  %s\n", crash->difference);
-		if (crash->input)
-			append_input(text, "input", folder, crash->input);
+/* Those that prove something are all shown. */
+static void append_crashes(GString *text, const Result *result, const char *folder, const char *source)
+{
+	unsigned others = 0;
+
+	for (unsigned i = 0; i < result->other_crashes->len; i++) {
+		const OtherCrash *crash = result->other_crashes->pdata[i];
+
+		if (crash->is_new || crash->confirmed || ++others <= MAX_LISTED_CRASHES)
+			append_crash(text, crash, folder, source);
 	}
-	if (crashes->len > MAX_LISTED_CRASHES)
+	if (others > MAX_LISTED_CRASHES)
 		g_string_append_printf(text, "%u more kinds of crash are in result.json\n",
-				       crashes->len - MAX_LISTED_CRASHES);
+				       others - MAX_LISTED_CRASHES);
+	if (others && result->has_drafted_harness)
+		g_string_append(
+			text,
+			"these crashes come from a drafted harness; see whether a real caller could cause them\n");
+	if (result->base)
+		g_string_append_printf(text, "crashes that the base, %s, does not have: %zu\n",
+				       path_shorten(result->base, NULL), result_count_new_crashes(result));
 }
 
 void result_print(const Result *result, const char *folder, const char *source)
@@ -141,7 +171,9 @@ void result_print(const Result *result, const char *folder, const char *source)
 		if (result->target_count <= MAX_LISTED_TARGETS || result->targets[i].target->report ||
 		    verdict_is_triggered(result->targets[i].verdict))
 			append_target(text, &result->targets[i], folder, source);
-	append_crashes(text, result->other_crashes, folder, source);
+	if (result->target_count > MAX_LISTED_TARGETS)
+		advice_append_table(text, result, source, MAX_ROWS_OF_GROUP);
+	append_crashes(text, result, folder, source);
 	if (result->target_count != 1)
 		append_counts(text, result);
 	g_string_append_printf(text, "%" PRIu64 " run%s in %.1f s, %" PRIu64 " ended early\n", result->executions,

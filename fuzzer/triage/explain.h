@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fuzzer/exec/tracer.h"
-#include "fuzzer/output/listing.h"
+#include "listing.h"
 #include "verify.h"
 
 /* All borrowed. */

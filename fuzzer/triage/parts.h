@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fuzzer/exec/clock.h"
+#include "gate.h"
 #include "signature.h"
 #include "triage.h"
 
@@ -14,6 +15,7 @@ struct Triage {
 	bool *wanted;	   /* for each target, whether it still needs a reproducer, or a better one */
 	GHashTable *known; /* by the signature's hash */
 	double started, retrying_time, hanging_time;
+	Gate *gate; /* NULL without a base */
 };
 
 /* The context of the tests that an input is minimised with. */
@@ -42,7 +44,11 @@ const char *triage_shelve(Triage *triage, Input input, FaultKind kind, GError **
 /* As short as the time allows, with the same signature. */
 GBytes *refine_crash(Input input, Goal goal);
 
-/* The same, and it still matches. It may be longer, or go less far, so that it works on other builds. */
+/* As short as some replays allow, and it still matches. */
+GBytes *refine_by_replays(Input input, Goal goal);
+
+/* As short as the time allows, and it still matches. It may be longer, or go less far, so that it works on other
+ * builds. */
 GBytes *refine_reproducer(Input input, Goal goal);
 
 /* reproducers.c */

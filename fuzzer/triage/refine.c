@@ -141,6 +141,11 @@ static bool matches_once(Input input, void *context)
 	return glimpse->is_wanted;
 }
 
+GBytes *refine_by_replays(Input input, Goal goal)
+{
+	return minimise(input, matches_once, &goal, clock_now() + NEAR_MINIMISING_TIME);
+}
+
 static bool reproduces(Input input, void *context)
 {
 	const Goal *goal = context;

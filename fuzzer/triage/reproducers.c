@@ -1,5 +1,6 @@
 /* Saves each target's best input, with its report and the command that shows it. */
 #include "fuzzer/exec/uprobe/probed_program.h"
+#include "fuzzer/output/advice.h"
 #include "parts.h"
 
 /* A campaign looks for a truer reproducer for as many seconds as it took to find the first, within these limits. */
@@ -37,10 +38,14 @@ static bool save(Triage *triage, TargetResult *result, Input input, const Verifi
 					  ? describe_hang(match)
 					  : verifier_symbolize(triage->verifier, verification->output);
 	g_autofree char *safe_report = printable(report);
-	g_autofree char *account =
-		g_strdup_printf("%s: %s, by an input of %zu bytes.%s\n\nTo see it without ebfuzz:\n\n    %s\n\n%s",
-				result->target->id, verdict_name(result->verdict), input.length,
-				result->is_fragile ? " It is " FRAGILE_MEANING "." : "", command, safe_report);
+	g_autofree char *needs = needs_to_text(result->needs);
+	const char *script = member_text(result->needs, "build_script");
+	g_autofree char *remarks = g_strconcat(result->is_fragile ? " It is " FRAGILE_MEANING "." : "",
+					       needs ? " It needs " : "", needs ?: "", needs ? "." : "",
+					       script ? " This script makes that build: " : "", script, NULL);
+	g_autofree char *account = g_strdup_printf(
+		"%s: %s, by an input of %zu bytes.%s\n\nTo see it without ebfuzz:\n\n    %s\n\n%s", result->target->id,
+		verdict_name(result->verdict), input.length, remarks, command, safe_report);
 	char *name = folder_write_reproducer(triage->folder, result->target->id, input, account, error);
 
 	if (!name)
@@ -101,6 +106,8 @@ static void take(Triage *triage, TargetResult *result, Verdict verdict, Quality 
 	}
 	if (!quality.is_fragile && !quality.distance)
 		result->settles_at = 0;
+	result_look_further(triage->result, result, triage->launch->config->campaign.time);
+	result_set_needs(result, triage->launch->needs);
 	result->verdict = verdict;
 	result->is_fragile = quality.is_fragile;
 	result->fault_distance = quality.distance;
@@ -119,8 +126,8 @@ bool reproducers_record(Triage *triage, Input input, const Verification *verific
 		Quality quality = quality_of(triage, input, verification, i);
 		if (verdict == result->verdict && compare_quality(quality, result) > 0)
 			continue;
-		take(triage, result, verdict, quality);
 		result_note_reports(result, verification->reports);
+		take(triage, result, verdict, quality);
 		if (!save(triage, result, input, verification, error))
 			return false;
 	}

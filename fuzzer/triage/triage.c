@@ -15,30 +15,32 @@ typedef struct {
 	uint64_t overshoot; /* the least that has been examined for its own sake */
 } Known;
 
-Triage *triage_new(const Launch *launch, const GPtrArray *targets, Fuzzer *fuzzer, Result *result, Folder *folder,
+Triage *triage_new(const Launch *launch, const Plan *plan, Fuzzer *fuzzer, Result *result, Folder *folder,
 		   double started, GError **error)
 {
-	Verifier *verifier = verifier_new(launch, targets, error);
+	g_autoptr(Verifier) verifier = verifier_new(launch, plan->targets, error);
+	Gate *gate = verifier && plan->base ? gate_new(launch, plan, verifier, error) : NULL;
 
-	if (!verifier)
+	if (!verifier || (plan->base && !gate))
 		return NULL;
+	verifier_use_tracer(verifier, plan->graph, fuzzer->tracer);
 
 	Triage *triage = g_new(Triage, 1);
-	*triage = (Triage){ launch,
-			    verifier,
-			    fuzzer,
-			    result,
-			    folder,
-			    g_new(bool, targets->len),
-			    g_hash_table_new_full(NULL, NULL, NULL, g_free),
-			    started,
-			    0,
-			    0 };
+	*triage = (Triage){ .launch = launch,
+			    .verifier = g_steal_pointer(&verifier),
+			    .fuzzer = fuzzer,
+			    .result = result,
+			    .folder = folder,
+			    .wanted = g_new(bool, plan->targets->len),
+			    .known = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+			    .started = started,
+			    .gate = gate };
 	return triage;
 }
 
 void triage_free(Triage *triage)
 {
+	g_clear_pointer(&triage->gate, gate_free);
 	verifier_free(triage->verifier);
 	g_hash_table_unref(triage->known);
 	g_free(triage->wanted);
@@ -86,17 +88,49 @@ static bool record_refined(Triage *triage, Input input, Goal goal, GError **erro
 	return verification && reproducers_record(triage, input_of(refined), verification, goal.open, error);
 }
 
-static bool record_triggered(Goal goal, Known *known, Input input, const Verification *verification, GError **error)
+/* A second bug in a block that has its reproducer. */
+static bool record_further(Triage *triage, Input input, size_t index, GError **error)
+{
+	TargetResult *result = &triage->result->targets[index];
+	g_autoptr(Verification) verification = verify(triage->verifier, input, triage->wanted, true, error);
+
+	if (!verification || verification->matches[index] < REPLAYS)
+		return verification;
+
+	OtherCrash *group = result_note_other_crash(triage->result, verification->reports, result->target);
+	const char *name = triage_shelve(triage, input, group->kind, error);
+	if (name)
+		result_note_further(triage->result, result, group, name,
+				    result_further_keys(triage->result, result, verification->reports),
+				    triage->launch->needs);
+	return name;
+}
+
+static bool confirms_more(const Triage *triage, const Verification *verification, size_t index)
+{
+	g_autoptr(json_t) keys =
+		verification->matches[index]
+			? result_further_keys(triage->result, &triage->result->targets[index], verification->reports)
+			: NULL;
+
+	return json_array_size(keys);
+}
+
+static bool record_triggered(Goal goal, Input input, const Verification *verification, GError **error)
 {
 	Triage *triage = goal.triage;
 	g_autofree bool *open = g_new(bool, triage->result->target_count);
+	bool improves = reproducers_find_open(triage, input, verification, open);
 
-	if (!reproducers_find_open(triage, input, verification, open)) {
-		/* A second bug in a block that has its reproducer. */
-		const Target *near = result_confirms_more(triage->result, verification->reports);
-
-		return !near || record_other(goal, known, input, verification->reports, near, error);
+	for (size_t i = 0; i < triage->result->target_count; i++) {
+		if (!confirms_more(triage, verification, i))
+			continue;
+		open[i] = false;
+		if (!record_further(triage, input, i, error))
+			return false;
 	}
+	if (!improves)
+		return true;
 	goal.open = open;
 	if (!triage_shelve(triage, input, goal.signature.kind, error) ||
 	    !reproducers_record(triage, input, verification, open, error))
@@ -139,6 +173,34 @@ void triage_update_wanted(Triage *triage)
 	}
 }
 
+/* A new crash gets a group and an input of its own, whether or not it matches a target. */
+static bool ask_gate(Goal goal, Known *known, Input input, const Verification *verification, GError **error)
+{
+	Triage *triage = goal.triage;
+	g_autoptr(GError) failure = NULL;
+
+	if (known->group && known->group->is_new)
+		return true;
+	if (!verification->reports->len || !gate_is_new(triage->gate, input, &failure)) {
+		/* The base may stand up to another input that crashes in the same place. */
+		known->is_settled = false;
+		return !failure || fail(error, "%s", failure->message);
+	}
+
+	g_autoptr(GBytes) shorter = refine_crash(input, goal);
+	known->group = known->group ?: result_note_other_crash(triage->result, verification->reports, NULL);
+
+	const char *name =
+		triage_shelve(triage, gate_is_new(triage->gate, input_of(shorter), NULL) ? input_of(shorter) : input,
+			      known->group->kind, error);
+	if (!name)
+		return false;
+	known->group->is_new = true;
+	g_free(known->group->input);
+	known->group->input = g_strdup(name);
+	return folder_write_result(triage->folder, triage->result, false, error);
+}
+
 static bool examine(Goal goal, Known *known, const Find *crash, GError **error)
 {
 	Triage *triage = goal.triage;
@@ -164,12 +226,12 @@ static bool examine(Goal goal, Known *known, const Find *crash, GError **error)
 	}
 
 	const GPtrArray *reports = verification->reports->len ? verification->reports : as_fuzzed;
-	bool recorded = verification->matched ? record_triggered(goal, known, input, verification, error)
+	bool recorded = verification->matched ? record_triggered(goal, input, verification, error)
 					      : record_other(goal, known, input, reports, verification->near, error);
 	triage_update_wanted(triage);
 	/* With no report to go by, one signature stands for every crash. */
 	known->is_settled = as_fuzzed->len && !verifier_suspects(triage->verifier, as_fuzzed, triage->wanted);
-	return recorded;
+	return recorded && (!triage->gate || ask_gate(goal, known, input, verification, error));
 }
 
 /* Whether the overflow is at most half as far from its object as any with its signature before. */
@@ -208,4 +270,25 @@ bool triage_crash(Triage *triage, const Find *crash, const Testcase *parent, GEr
 	bool examined = examine(goal, known, crash, error);
 	triage->retrying_time += clock_now() - start;
 	return examined;
+}
+
+bool triage_retrial(Triage *triage, const Launch *launch, Verifier *verifier, Input input, size_t target,
+		    GError **error)
+{
+	g_autofree bool *open = g_new0(bool, triage->result->target_count);
+	Triage other = *triage;
+
+	other.launch = launch;
+	other.verifier = verifier;
+	open[target] = true;
+
+	g_autoptr(Verification) glimpse = verify_briefly(verifier, input, open);
+	if (verdict_is_triggered(triage->result->targets[target].verdict))
+		return !confirms_more(triage, glimpse, target) || record_further(&other, input, target, error);
+	if (!glimpse->is_wanted)
+		return true;
+
+	g_autoptr(GBytes) shorter = refine_by_replays(input, (Goal){ .triage = &other, .open = open });
+	g_autoptr(Verification) verification = verify(verifier, input_of(shorter), open, true, error);
+	return verification && reproducers_record(&other, input_of(shorter), verification, open, error);
 }

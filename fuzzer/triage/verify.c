@@ -3,6 +3,7 @@
 #include "builds.h"
 #include "fuzzer/exec/forkserver/watchdog.h"
 #include "fuzzer/exec/uprobe/probed_program.h"
+#include "soundness.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -21,14 +22,15 @@ struct Verifier {
 	const Launch *launch;
 	const GPtrArray *targets;
 	Symbolizer *symbolizer;
-	Builds *builds; /* NULL for a service that ebfuzz did not start, which keeps its code */
+	Builds *builds;	      /* NULL for a service that ebfuzz did not start, which keeps its code */
+	Soundness *soundness; /* or NULL */
 };
 
 Verifier *verifier_new(const Launch *launch, const GPtrArray *targets, GError **error)
 {
 	g_autoptr(Verifier) verifier = g_new(Verifier, 1);
 
-	*verifier = (Verifier){ launch, targets, symbolizer_new(), NULL };
+	*verifier = (Verifier){ launch, targets, symbolizer_new(), NULL, NULL };
 	if ((!config_has_service(launch->config) || *launch->config->service.start) &&
 	    !(verifier->builds = builds_new(launch->program->modules, error)))
 		return NULL;
@@ -42,7 +44,14 @@ void verifier_free(Verifier *verifier)
 {
 	symbolizer_free(verifier->symbolizer);
 	g_clear_pointer(&verifier->builds, builds_free);
+	g_clear_pointer(&verifier->soundness, soundness_free);
 	g_free(verifier);
+}
+
+void verifier_use_tracer(Verifier *verifier, const Graph *graph, Tracer *tracer)
+{
+	if (!verifier->launch->config->program.uses_probes)
+		verifier->soundness = soundness_new(verifier->launch, graph, tracer);
 }
 
 void verification_free(Verification *verification)
@@ -153,15 +162,19 @@ bool verifier_suspects(const Verifier *verifier, const GPtrArray *reports, const
 }
 
 /* Takes `output`. Returns whether it matches a wanted target. */
-static bool add_replay(Verification *verification, Verifier *verifier, GString *output, const bool *wanted)
+static bool add_replay(Verification *verification, Verifier *verifier, Input input, GString *output, const bool *wanted)
 {
 	g_autoptr(GString) owned = output;
 	g_autoptr(GPtrArray) reports = verifier_read(verifier, output);
 	bool matched = false, is_wanted = false;
 
 	for (unsigned i = 0; i < verifier->targets->len; i++) {
-		Match match = best_match(verifier->targets->pdata[i], reports);
+		const Target *target = verifier->targets->pdata[i];
+		Match match = best_match(target, reports);
 
+		if (match == MATCH_FULL && verifier->soundness &&
+		    !match_is_sound(verifier->soundness, input, target, target_first_match(target, reports)))
+			continue;
 		verification->matches[i] += match == MATCH_FULL;
 		matched |= match == MATCH_FULL;
 		is_wanted |= match == MATCH_FULL && wanted[i];
@@ -196,7 +209,7 @@ Verification *verify(Verifier *verifier, Input input, const bool *wanted, bool i
 
 		if (!output)
 			return NULL;
-		insist |= add_replay(verification, verifier, output, wanted);
+		insist |= add_replay(verification, verifier, input, output, wanted);
 	}
 	return g_steal_pointer(&verification);
 }
@@ -207,7 +220,7 @@ Verification *verify_as_seen(Verifier *verifier, const GString *output, const bo
 
 	verification->matches = g_new0(unsigned, verifier->targets->len);
 	verification->is_unverified = true;
-	add_replay(verification, verifier, g_string_new(output->str), wanted);
+	add_replay(verification, verifier, (Input){ 0 }, g_string_new(output->str), wanted);
 	return verification;
 }
 
@@ -217,19 +230,25 @@ Verification *verify_briefly(Verifier *verifier, Input input, const bool *wanted
 	Verification *verification = g_new0(Verification, 1);
 
 	verification->matches = g_new0(unsigned, verifier->targets->len);
-	verification->is_wanted = add_replay(verification, verifier, output ?: g_string_new(NULL), wanted);
+	verification->is_wanted = add_replay(verification, verifier, input, output ?: g_string_new(NULL), wanted);
 	return verification;
+}
+
+GPtrArray *verifier_replay(Verifier *verifier, Input input, bool has_other_layout, GError **error)
+{
+	Launch launch = *verifier->launch;
+
+	launch.has_other_layout = has_other_layout;
+
+	g_autoptr(GString) output = replay(&launch, input, false, error);
+	return output ? verifier_read(verifier, output) : NULL;
 }
 
 bool verifier_holds_elsewhere(Verifier *verifier, Input input, const Target *target)
 {
-	Launch other = *verifier->launch;
-
-	if (config_has_service(other.config))
+	if (config_has_service(verifier->launch->config))
 		return true;
-	other.has_other_layout = true;
 
-	g_autoptr(GString) output = replay(&other, input, false, NULL);
-	g_autoptr(GPtrArray) reports = output ? verifier_read(verifier, output) : NULL;
+	g_autoptr(GPtrArray) reports = verifier_replay(verifier, input, true, NULL);
 	return reports && best_match(target, reports) != MATCH_NONE;
 }

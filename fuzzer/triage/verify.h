@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fuzzer/exec/input.h"
-#include "fuzzer/exec/launch.h"
+#include "fuzzer/exec/tracer.h"
 #include "fuzzer/output/result.h"
 
 #define REPLAYS 3
@@ -12,6 +12,9 @@ typedef struct Verifier Verifier;
 Verifier *verifier_new(const Launch *launch, const GPtrArray *targets, GError **error);
 void verifier_free(Verifier *verifier);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verifier, verifier_free)
+
+/* From now on a match counts only if soundness.h finds no fault with it. */
+void verifier_use_tracer(Verifier *verifier, const Graph *graph, Tracer *tracer);
 
 typedef struct {
 	unsigned *matches;  /* for each target, the replays that matched it */
@@ -32,6 +35,9 @@ Verification *verify(Verifier *verifier, Input input, const bool *wanted, bool i
 
 /* One replay, in which a hang gets only a moment, so it confirms nothing. One that cannot be made matches nothing. */
 Verification *verify_briefly(Verifier *verifier, Input input, const bool *wanted);
+
+/* The Reports of one replay, with the usual layout of memory or another. */
+GPtrArray *verifier_replay(Verifier *verifier, Input input, bool has_other_layout, GError **error);
 
 /* Whether the input still fails at the target's site when the program's memory is laid out in another way. */
 bool verifier_holds_elsewhere(Verifier *verifier, Input input, const Target *target);

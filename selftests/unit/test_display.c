@@ -1,5 +1,5 @@
 #include "fuzzer/output/html.h"
-#include "fuzzer/output/listing.h"
+#include "listing.h"
 #include "terminal.h"
 #include "unit.h"
 

@@ -20,6 +20,13 @@ bool fail(GError **error, const char *format, ...)
 	return false;
 }
 
+bool fail_as(GError **error, ErrorCode code)
+{
+	if (error)
+		(*error)->code = code;
+	return false;
+}
+
 bool fail_errno(GError **error, const char *format, ...)
 {
 	int cause = errno;
@@ -51,10 +58,20 @@ char *printable(const char *text)
 	return g_string_free(safe, FALSE);
 }
 
+/* There is one standard error. */
+static bool is_muted;
+
+void notes_mute(bool is_on)
+{
+	is_muted = is_on;
+}
+
 void note(const char *format, ...)
 {
 	va_list arguments;
 
+	if (is_muted)
+		return;
 	va_start(arguments, format);
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);

@@ -12,6 +12,7 @@ typedef struct {
 	GArray *nodes;
 	GPtrArray *findings;
 	GPtrArray *flaggers; /* the tools that flag its function; shared with the function's other groups */
+	Placement placement;
 } Group;
 
 typedef struct {
@@ -49,10 +50,11 @@ static GPtrArray *flaggers_of(const Grouping *grouping, const SourceFunction *fu
 }
 
 /* A line may span blocks, and inlining copies them. Its first block stands for all. */
-static char *group_key(const Graph *graph, const SourceFunction *function, const TargetFrame *site, const GArray *nodes)
+static char *group_key(const Graph *graph, const SourceFunction *function, const TargetFrame *site, const GArray *nodes,
+		       Placement placement)
 {
-	if (!function)
-		return g_strdup_printf("%s:%u", site->reported.file, site->reported.line);
+	if (!function || placement != PLACED_ON_LINE)
+		return g_strdup_printf("%s:%u %s", site->reported.file, site->reported.line, site->function ?: "");
 	return g_strdup_printf("%u %s %u", function->index, site->file,
 			       node_block(graph, g_array_index(nodes, NodeId, 0)));
 }
@@ -61,14 +63,15 @@ static void add_finding(Grouping *grouping, Finding *finding)
 {
 	TargetFrame site = target_frame_new(finding->place);
 	g_autoptr(GArray) nodes = numbers_new();
-	const SourceFunction *function = line_index_resolve(grouping->index, &site, nodes);
-	g_autofree char *key = group_key(grouping->graph, function, &site, nodes);
+	Placement placement;
+	const SourceFunction *function = line_index_place(grouping->index, finding, &site, nodes, &placement);
+	g_autofree char *key = group_key(grouping->graph, function, &site, nodes, placement);
 	Group *group = g_hash_table_lookup(grouping->by_key, key);
 
 	if (!group) {
 		group = g_new(Group, 1);
 		*group = (Group){ target_frame_copy(&site), numbers_new(), g_ptr_array_new(),
-				  flaggers_of(grouping, function) };
+				  flaggers_of(grouping, function), placement };
 		g_ptr_array_add(grouping->groups, group);
 		g_hash_table_insert(grouping->by_key, g_steal_pointer(&key), group);
 	}
@@ -145,7 +148,9 @@ static Target *target_for(const Grouping *grouping, const Group *group, const Fi
 	target->score = asked_for ? 1 : (double)group->flaggers->len / MAX(tool_count, group->flaggers->len);
 	target->function = group->site.function;
 	target->file = group->site.file ?: group->site.reported.file;
-	target->line = group->site.reported.line;
+	target->placement = group->placement;
+	target->line =
+		group->placement == PLACED_AT_USES ? target_frame_place(&group->site).line : group->site.reported.line;
 
 	g_autofree char *place =
 		g_strdup_printf("%s@%s:%u", target->function ?: "", path_base(target->file), target->line);
@@ -212,7 +217,8 @@ static GPtrArray *make_targets(const Grouping *grouping, const Findings *finding
 		Target *target = target_for(grouping, grouping->groups->pdata[i], findings);
 
 		target_set_standing(target, grouping->graph, reachable);
-		target_find_arrivals(target, grouping->graph);
+		if (target->placement != PLACED_BEFORE)
+			target_find_arrivals(target, grouping->graph);
 		g_ptr_array_add(targets, target);
 	}
 	g_ptr_array_sort(targets, compare_targets);
@@ -242,7 +248,7 @@ bool targets_add_findings(GPtrArray *targets, const Graph *graph, const Findings
 			    TARGETS_MAX);
 
 	g_autoptr(GPtrArray) added = make_targets(&grouping, findings);
-	if (((Target *)added->pdata[0])->standing == TARGET_NOT_BUILT)
+	if (((Target *)added->pdata[0])->standing == TARGET_NOT_BUILT && !findings->may_miss_program)
 		return fail_none_built(source, groups->pdata[0], error);
 
 	g_autoptr(GHashTable) ids = target_ids(targets);

@@ -230,8 +230,10 @@ static bool resolve(Target *target, TargetDraft *draft, GError **error)
 		resolve_links(draft, stack);
 		add_state(target, draft, stack, recursing->len && stack->frames->len > 1);
 	}
-	if (!target_sites(target))
-		return fail(error, "the report's frames have no code in this build; rebuild with less optimisation");
+	if (!target_sites(target)) {
+		fail(error, "the report's frames have no code in this build; rebuild with less optimisation");
+		return fail_as(error, ERROR_LACKS_CODE);
+	}
 	set_rule(target, fault, recursing);
 	/* A program's own assertion may abort in a function that it calls. */
 	g_array_index(target->compared, TargetFrame, 0).gap |=

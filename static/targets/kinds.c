@@ -10,9 +10,6 @@
 /* An access that goes far enough leaves the red zone, and ASan has no name for one that straddles its edge. */
 #define WILD (KIND(SEGV) | KIND(UNKNOWN))
 
-/* Bytes from address 0 that are never mapped. An access there is through a null pointer. */
-#define NULL_PAGE 4096
-
 /* Bytes that gcc leaves after a global variable, at least. clang leaves more after a large one. */
 #define NARROWEST_RED_ZONE 32
 
@@ -39,16 +36,6 @@ static const struct {
 	[FAULT_LEAK] = { 0, 0, GRAPH_LSAN, "address" },
 	[FAULT_DATA_RACE] = { 0, 0, GRAPH_TSAN, "thread" },
 };
-
-static bool is_null_access(const Report *report)
-{
-	const char *address = report->headline ? strstr(report->headline, "address 0x") : NULL;
-
-	if (report->kind != FAULT_SEGV || !report->headline)
-		return false;
-	return address ? g_ascii_strtoull(address + strlen("address "), NULL, 16) < NULL_PAGE
-		       : strcasestr(report->headline, "Null-dereference") != NULL;
-}
 
 /* A plain build also aborts for what only ASan can name, but not with this message. */
 static bool is_failed_assertion(const Report *report)
@@ -80,9 +67,9 @@ bool kinds_compatible(const Report *report, const Report *crash)
 	if (g_strcmp0(report->format, "asan") != 0 && !is_failed_assertion(report))
 		compatible |= kinds[report->kind].unassisted;
 	/* A null pointer is not an overflow that went far. */
-	if (is_null_access(report))
+	if (report_is_null_access(report))
 		compatible &= KIND(UNDEFINED);
-	if (is_null_access(crash) && report->kind != FAULT_UNKNOWN)
+	if (report_is_null_access(crash) && report->kind != FAULT_UNKNOWN)
 		return false;
 	return compatible & 1u << crash->kind;
 }
@@ -107,7 +94,7 @@ uint64_t target_fault_distance(const Target *target, const Report *crash)
 		return UINT64_MAX;
 	/* Without a report, a wild access in a build with ASan may still be an overflow that went far. */
 	if (names_overflow ? crash->kind != report->kind
-			   : !report && crash->kind == FAULT_SEGV && !is_null_access(crash) &&
+			   : !report && crash->kind == FAULT_SEGV && !report_is_null_access(crash) &&
 				     g_strcmp0(crash->format, "asan") == 0)
 		return UINT64_MAX;
 	return report_overshoot(crash) - MIN(report_overshoot(crash), allowed);
@@ -139,9 +126,9 @@ bool check_sanitizer(const Report *report, const Graph *graph, GError **error)
 		     fault_kind_name(report->kind));
 		return true;
 	}
-	return fail(error, "the report's fault is %s, which %s has no sanitizer to show; rebuild it with -fsanitize=%s",
-		    fault_kind_name(report->kind), graph_string(graph, graph->modules[0].path),
-		    kinds[report->kind].option);
+	fail(error, "the report's fault is %s, which %s has no sanitizer to show; rebuild it with -fsanitize=%s",
+	     fault_kind_name(report->kind), graph_string(graph, graph->modules[0].path), kinds[report->kind].option);
+	return fail_as(error, ERROR_LACKS_SANITIZER);
 }
 
 const char *missing_sanitizer(const Graph *graph, uint32_t fault_kinds)
@@ -158,15 +145,22 @@ const char *missing_sanitizer(const Graph *graph, uint32_t fault_kinds)
 	return option;
 }
 
-bool check_assertion(const Report *report, const Graph *graph, GError **error)
+bool has_assertions(const Graph *graph)
 {
 	static const char *const failures[] = { "__assert_fail", NULL };
 
-	if (!is_failed_assertion(report) || is_own_assertion(report) || graph->flags & GRAPH_MACHINE_CODE)
-		return true;
 	for (NodeId node = 0; node < graph->node_count; node++)
 		if (node_calls_any(graph, node, failures))
 			return true;
-	return fail(error, "the report is of a failed assertion, and %s has no assertions; rebuild it without -DNDEBUG",
-		    graph_string(graph, graph->modules[0].path));
+	return false;
+}
+
+bool check_assertion(const Report *report, const Graph *graph, GError **error)
+{
+	if (!is_failed_assertion(report) || is_own_assertion(report) || graph->flags & GRAPH_MACHINE_CODE ||
+	    has_assertions(graph))
+		return true;
+	fail(error, "the report is of a failed assertion, and %s has no assertions; rebuild it without -DNDEBUG",
+	     graph_string(graph, graph->modules[0].path));
+	return fail_as(error, ERROR_LACKS_ASSERTIONS);
 }

@@ -1,5 +1,6 @@
 #include "line_index.h"
 
+#include "source_text.h"
 #include "spelling.h"
 #include "target.h"
 
@@ -26,7 +27,15 @@ typedef struct {
 	const char *tool; /* the first to give it */
 } Mapping;
 
+/* A line that names a macro. */
+typedef struct {
+	const BuiltFile *file;
+	unsigned line;
+} MacroUse;
+
 struct LineIndex {
+	Listing *listing;
+	GHashTable *uses;     /* for the name of each macro that a finding is in, its MacroUses */
 	GHashTable *files;    /* StringId to BuiltFile */
 	GHashTable *mappings; /* interned path to Mapping */
 };
@@ -129,11 +138,45 @@ static void drop_namesakes(LineIndex *index)
 			g_ptr_array_set_size(((Mapping *)each->data)->files, 0);
 }
 
+/* The file that a finding means. One with nothing but macros is not among those that are built. */
+static const char *path_of(const LineIndex *index, const Finding *finding)
+{
+	const Mapping *mapping = g_hash_table_lookup(index->mappings, finding->place.file);
+
+	if (mapping->files->len)
+		return ((const BuiltFile *)mapping->files->pdata[0])->path;
+	return g_str_has_prefix(strrchr(finding->place.file, '.') ?: "", ".h") ? finding->place.file : NULL;
+}
+
+static const char *macro_of(const LineIndex *index, const Finding *finding)
+{
+	return macro_defined_at(index->listing, path_of(index, finding), finding->place.line);
+}
+
+static void add_use(void *uses, unsigned line, void *file)
+{
+	g_array_append_vals(uses, &(MacroUse){ file, line }, 1);
+}
+
+static void find_macro_uses(LineIndex *index, const Findings *findings, const GPtrArray *files)
+{
+	for (unsigned i = 0; i < findings->items->len; i++) {
+		const char *macro = macro_of(index, findings->items->pdata[i]);
+
+		if (macro)
+			g_hash_table_insert(index->uses, (void *)macro, g_array_new(false, false, sizeof(MacroUse)));
+	}
+	for (unsigned i = 0; i < files->len && g_hash_table_size(index->uses); i++)
+		find_uses(index->listing, ((BuiltFile *)files->pdata[i])->path, index->uses, add_use, files->pdata[i]);
+}
+
 LineIndex *line_index_new(const Source *source, const Findings *findings)
 {
 	LineIndex *index = g_new(LineIndex, 1);
 	g_autoptr(GPtrArray) files = g_ptr_array_new();
 
+	index->listing = listing_new(findings->source);
+	index->uses = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
 	index->files = g_hash_table_new_full(NULL, NULL, NULL, built_file_free);
 	index->mappings = g_hash_table_new_full(NULL, NULL, NULL, mapping_free);
 	for (unsigned i = 0; i < source->functions->len; i++) {
@@ -157,11 +200,14 @@ LineIndex *line_index_new(const Source *source, const Findings *findings)
 			add_mapping(index, files, step->file, finding->tool);
 	}
 	drop_namesakes(index);
+	find_macro_uses(index, findings, files);
 	return index;
 }
 
 void line_index_free(LineIndex *index)
 {
+	listing_free(index->listing);
+	g_hash_table_unref(index->uses);
 	g_hash_table_unref(index->files);
 	g_hash_table_unref(index->mappings);
 	g_free(index);
@@ -212,6 +258,25 @@ static const BuiltFile *choose_file(const Mapping *mapping, TargetFrame *frame)
 	return best;
 }
 
+/* Adds the line that starts with this code to the frame, and its nodes to `nodes`. */
+static const SourceFunction *add_line(const BuiltFile *file, const Code *first, TargetFrame *frame, GArray *nodes)
+{
+	const Code *end = &g_array_index(file->code, Code, file->code->len);
+	const Code *named = first;
+
+	for (const Code *code = first; code < end && code->line == first->line; code++) {
+		numbers_add(nodes, code->node);
+		if (rank_code(code, &frame->reported) > rank_code(named, &frame->reported))
+			named = code;
+	}
+	frame->any_function = true;
+	frame->function = named->function->name;
+	frame->file = file->path;
+	numbers_add(frame->lines, first->line);
+	frame->resolution = first->line == frame->reported.line ? FRAME_EXACT : FRAME_MOVED;
+	return named->function;
+}
+
 const SourceFunction *line_index_resolve(const LineIndex *index, TargetFrame *frame, GArray *nodes)
 {
 	const Mapping *mapping = g_hash_table_lookup(index->mappings, frame->reported.file);
@@ -228,20 +293,80 @@ const SourceFunction *line_index_resolve(const LineIndex *index, TargetFrame *fr
 	}
 
 	const Code *first = code_for(file, frame->reported.line);
-	const Code *end = &g_array_index(file->code, Code, file->code->len);
-	const Code *named = first;
-
-	for (const Code *code = first; code < end && code->line == first->line; code++) {
-		numbers_add(nodes, code->node);
-		if (rank_code(code, &frame->reported) > rank_code(named, &frame->reported))
-			named = code;
-	}
-	frame->any_function = true;
-	frame->function = named->function->name;
-	frame->file = file->path;
-	numbers_add(frame->lines, first->line);
-	frame->resolution = first->line == frame->reported.line ? FRAME_EXACT : FRAME_MOVED;
-	if (frame->resolution == FRAME_MOVED)
+	if (first->line != frame->reported.line)
 		target_frame_explain(frame, "the line has no code, and the next that has is %u", first->line);
-	return named->function;
+	return add_line(file, first, frame, nodes);
+}
+
+/* A patch to a constant also changes the declarations that use it, which have no code of their own. */
+static const Code *code_of_use(const MacroUse *use, const Finding *finding, const char *function)
+{
+	const Code *code = code_for(use->file, use->line);
+
+	if (!code || (code->line != use->line && finding->source != FINDING_DIFF))
+		return NULL;
+	return !function || names_same(function, code->function->name) ? code : NULL;
+}
+
+/* The uses in this function, or with NULL in any. A site is in one file, so only the first that has some counts. */
+static const SourceFunction *place_at_uses(const GArray *uses, const Finding *finding, const char *function,
+					   TargetFrame *frame, GArray *nodes)
+{
+	const SourceFunction *first = NULL;
+
+	ARRAY_FOR_EACH(MacroUse, use, uses) {
+		const Code *code = code_of_use(use, finding, function);
+
+		if (code && (!first || frame->file == use->file->path)) {
+			const SourceFunction *user = add_line(use->file, code, frame, nodes);
+
+			first = first ?: user;
+		}
+	}
+	if (first) {
+		frame->function = first->name;
+		frame->resolution = FRAME_MOVED;
+		target_frame_explain(frame, "the line is in a macro, which stands for its uses in %s", frame->file);
+	}
+	return first;
+}
+
+static const SourceFunction *place_before(const LineIndex *index, const BuiltFile *file, TargetFrame *frame,
+					  GArray *nodes)
+{
+	unsigned line = frame->reported.line, at = index_from_key(file->code, line);
+	unsigned previous = at ? g_array_index(file->code, Code, at - 1).line : 0;
+	const Code *next = code_for(file, line);
+
+	if (!previous || (next && next->line == line) || line - previous > MAX_LINES_AWAY ||
+	    !line_is_apart(index->listing, file->path, previous, line, next ? next->line : 0))
+		return NULL;
+	target_frame_explain(frame, "the optimiser has merged the line with others, so only a build at -O0 shows "
+				    "whether it runs");
+	return add_line(file, code_for(file, previous), frame, nodes);
+}
+
+const SourceFunction *line_index_place(const LineIndex *index, Finding *finding, TargetFrame *frame, GArray *nodes,
+				       Placement *placement)
+{
+	const Mapping *mapping = g_hash_table_lookup(index->mappings, finding->place.file);
+	const char *macro = macro_of(index, finding);
+	const SourceFunction *function = NULL;
+
+	if (finding->kinds & 1U << FAULT_LEAK && !finding->origins)
+		finding->origins = leak_origins(index->listing, path_of(index, finding), finding);
+	if (macro) {
+		const GArray *uses = g_hash_table_lookup(index->uses, macro);
+
+		*placement = PLACED_AT_USES;
+		function = place_at_uses(uses, finding, finding->place.function, frame, nodes)
+				   ?: place_at_uses(uses, finding, NULL, frame, nodes);
+	} else if (finding->source != FINDING_DIFF && mapping->files->len == 1) {
+		*placement = PLACED_BEFORE;
+		function = place_before(index, mapping->files->pdata[0], frame, nodes);
+	}
+	if (function)
+		return function;
+	*placement = PLACED_ON_LINE;
+	return line_index_resolve(index, frame, nodes);
 }

@@ -181,22 +181,35 @@ static unsigned confirming_line(const TargetFrame *site, const Finding *finding)
 	return next;
 }
 
+/* Analysers put a leak where the last pointer is lost, and a report has only the allocation. */
+static bool allocates_leaked_block(const TargetFrame *site, const Finding *finding, const Frame *frame)
+{
+	return finding->kinds & 1U << FAULT_LEAK && is_in_function(site, frame) &&
+	       names_same(site->function, frame->function) &&
+	       (finding->origins ? numbers_contain(finding->origins, frame->line) : frame->line <= finding->place.line);
+}
+
 Match finding_match(const Target *target, const Finding *finding, const Report *crash)
 {
-	const GArray *frames = target_last_state(target)->frames;
-	const TargetFrame *site = &g_array_index(frames, TargetFrame, 0);
-	bool kinds_agree = !finding->kinds || finding->kinds & 1u << crash->kind;
+	const TargetFrame *site = &g_array_index(target_last_state(target)->frames, TargetFrame, 0);
 	Match best = MATCH_NONE;
 
 	if (target->standing == TARGET_NOT_BUILT || crash->kind == FAULT_HANG)
 		return MATCH_NONE;
 	ARRAY_FOR_EACH(Stack, stack, crash->stacks) {
 		ARRAY_FOR_EACH(Frame, frame, stack->frames) {
-			if (!target_frame_accepts(site, frame))
-				continue;
-			if (kinds_agree && frame->line == confirming_line(site, finding))
+			bool is_innermost = frame == (Frame *)stack->frames->data;
+			/* Undefined behaviour in a callee is that callee's. */
+			bool may_confirm = is_innermost || crash->kind != FAULT_UNDEFINED || !finding->kinds;
+
+			if (crash->kind == FAULT_LEAK && allocates_leaked_block(site, finding, frame))
 				return MATCH_FULL;
-			if (stack->role == ROLE_FAULT && frame == (Frame *)stack->frames->data)
+			if (target->placement == PLACED_BEFORE || !target_frame_accepts(site, frame))
+				continue;
+			if (may_confirm && finding_fits(finding, crash, stack->role) &&
+			    (target->placement == PLACED_AT_USES || frame->line == confirming_line(site, finding)))
+				return MATCH_FULL;
+			if (stack->role == ROLE_FAULT && is_innermost)
 				best = MATCH_NEAR;
 		}
 	}
@@ -245,8 +258,6 @@ char *target_difference(const Target *target, const Report *crash)
 {
 	const Stack *stack = report_stack(crash, target_last_state(target)->role);
 
-	if (target_match(target, crash) == MATCH_FULL)
-		return g_strdup("it confirms another finding than the reproducer does");
 	if (!target->report)
 		return g_strdup_printf("its fault is %s, which is not the finding's kind or not on its line",
 				       fault_kind_name(crash->kind));

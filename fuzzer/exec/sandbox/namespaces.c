@@ -94,7 +94,7 @@ static int enter_user_namespace(void)
 /* Some systems allow the namespaces and then no mount in them, and a container may allow no new /proc. */
 static int try_mounts(void)
 {
-	if (unshare(SANDBOX_NAMESPACES) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0)
+	if (unshare(NEW_NAMESPACES) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0)
 		return errno;
 
 	pid_t init = fork();

@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <stdbool.h>
 
-#define SANDBOX_NAMESPACES (CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC)
+#define NEW_NAMESPACES (CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC)
 
 /* Whether the process has that right now. */
 bool namespaces_are_allowed(void);

@@ -227,7 +227,7 @@ bool sandbox_prepare(Sandbox *sandbox, const RuntimeDescriptors *runtime, GError
 
 	InitPlan plan = { sandbox->launch, sandbox->mounts, environment, sandbox->folder, sockets[1], { { 0 } }, 0 };
 	struct clone_args request = {
-		.flags = SANDBOX_NAMESPACES | CLONE_PIDFD,
+		.flags = NEW_NAMESPACES | CLONE_PIDFD,
 		.pidfd = (uintptr_t)&sandbox->pidfd,
 		.exit_signal = SIGCHLD,
 	};

@@ -66,14 +66,25 @@ function withDetails(target) {
 	return { findings: [], ...records[0], ...target, ladder: joinLadders(records.map(record => record.ladder)) };
 }
 
+const gapOf = target => target.explanation?.gap ?? Number.MAX_VALUE;
 const targets = result.targets.map(withDetails)
-	.sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
+	.sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict) || gapOf(a) - gapOf(b));
 const featured = targets.filter((target, index) => index < MAX_CARDS || target.kind || isTriggered(target));
 const title = target => (target.kind ? `${target.kind} in ` : "") + frameText(target);
 
-// A finding that its target's reproducer does not confirm has only been reached.
-const verdictOf = (finding, target) =>
-	finding.key && target.confirmed?.includes(finding.key) === false ? "reached" : target.verdict;
+// The target, or the crash near it, whose input confirms a finding. With neither, the finding has only been reached.
+const proofOf = (finding, target) => !finding.key || target.confirmed?.includes(finding.key) !== false ? target :
+	result.crash_groups.find(crash => crash.near === target.id && crash.confirmed?.includes(finding.key));
+
+function verdictOf(finding, target) {
+	const proof = proofOf(finding, target);
+	return proof ? proof.verdict ?? "reproduced" : "reached";
+}
+
+function adviceOf(finding, target) {
+	const proof = proofOf(finding, target);
+	return proof === target ? target.advice ?? "" : proof ? `fix it: ${proof.input} shows ${proof.kind}` : "";
+}
 
 function meaning(target) {
 	const found = `Found after ${duration(target.seconds ?? 0)}.`;
@@ -122,6 +133,8 @@ function verdicts() {
 	return html("header", { id: "verdicts" },
 		faint("ebfuzz report", programs && ` on ${programs}`),
 		html("h1", {}, headline()),
+		result.base && html("p", {}, `Crashes that the base does not have: ${result.crash_groups.filter(crash => crash.new).length}.`),
+		result.drafted_harness && html("p", {}, "All crashes come from a drafted harness. See whether a real caller could cause them."),
 		targets.length > 1 && html("p", {}, tally.map(([name, count]) => count && [badge(name), ` ${count}\u2003`])),
 		html("ul", { class: "verdicts" }, listed.map(target => html("li", { class: target.verdict },
 			badge(target.verdict), " ", link(target, title(target)), html("br", {}), faint(meaning(target))))),
@@ -208,6 +221,7 @@ function card(target) {
 		target.findings.map(finding => html("p", {}, target.confirmed && [badge(verdictOf(finding, target)), " "],
 			html("b", {}, finding.tool), " ", faint(finding.rule), " ", finding.message)),
 		html("p", {}, meaning(target), ` Best state score: ${number(target.best_state_score)}.`),
+		Object.keys(target.needs ?? {}).length > 0 && html("p", {}, target.advice),
 		target.fragile && html("p", {}, "This input is fragile: the crash depends on how this build lays out its memory."),
 		target.reasons?.length > 0 && html("ul", { class: "reasons" }, target.reasons.map(reason => html("li", {}, reason.text))),
 		ladder(target.ladder),
@@ -220,7 +234,7 @@ const cardOf = target => document.getElementById(`target-${target.id}`) ?? cards
 
 function otherCrash(crash) {
 	return html("details", { class: "card" },
-		html("summary", {}, `${crash.kind} in ${frameText(crash.frames[0])} `,
+		html("summary", {}, crash.new && "New, and not in the base: ", `${crash.kind} in ${frameText(crash.frames[0])} `,
 			faint(counted(crash.count, "time"), crash.near && `, near ${crash.near}`)),
 		crash.difference && html("p", {}, `It is not the target's fault: ${crash.difference}.`),
 		html("pre", {}, crash.frames.map((frame, index) => `#${index} ${frameText(frame)}\n`)),
@@ -312,6 +326,7 @@ const COLUMNS = [
 	{ name: "Function", key: row => row.target.function ?? "" },
 	{ name: "Tool", key: row => row.tool ?? "" },
 	{ name: "Message", key: row => row.message ?? row.rule ?? "" },
+	{ name: "What to do", key: row => adviceOf(row, row.target) },
 	{ name: "Score", key: row => row.target.score, numeric: true },
 	{ name: "Runs", key: row => row.target.hits ?? 0, numeric: true },
 ];

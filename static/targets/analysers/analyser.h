@@ -14,7 +14,8 @@
 /* A source file, as it was compiled. Paths are absolute. */
 typedef struct {
 	char *directory, *file;
-	char **flags; /* those that every tool understands, each as one word: -Ifolder, -DNAME, -std=c99 */
+	char **flags;	       /* those that every tool understands, each as one word: -Ifolder, -DNAME, -std=c99 */
+	char **compiler_flags; /* the others, such as -march= and --sysroot= */
 	bool is_cxx;
 	char *digest; /* of the file and the headers that it includes */
 } Unit;

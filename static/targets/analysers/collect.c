@@ -45,8 +45,8 @@ static void take_findings(Findings *findings, Findings *found, const AnalyserJob
 		make_absolute(place, job->base);
 		for (unsigned j = 0; j < finding->flow->len; j++)
 			make_absolute(&g_array_index(finding->flow, Frame, j), job->base);
-		if (g_hash_table_add(seen, g_strdup_printf("%s:%u:%u %s", place->file, place->line, place->column,
-							   finding->rule ?: "")))
+		if (g_hash_table_add(seen, g_strdup_printf("%s:%u:%u %s %s", place->file, place->line, place->column,
+							   finding->rule ?: "", place->function ?: "")))
 			g_ptr_array_add(findings->items, g_steal_pointer(&found->items->pdata[i]));
 	}
 }

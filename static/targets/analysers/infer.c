@@ -1,12 +1,12 @@
-#include "analyser.h"
+#include "unit.h"
 
 static json_t *database_entry(const Unit *unit)
 {
 	json_t *arguments = json_pack("[sss]", unit->is_cxx ? "clang++" : "clang", "-c", CLANG_LENIENT);
+	g_auto(GStrv) words = unit_words(unit);
 
-	for (char **flag = unit->flags; *flag; flag++)
-		json_array_append_new(arguments, json_string(*flag));
-	json_array_append_new(arguments, json_string(unit->file));
+	for (char **word = words; *word; word++)
+		json_array_append_new(arguments, json_string(*word));
 	return json_pack("{ss ss so}", "directory", unit->directory, "file", unit->file, "arguments", arguments);
 }
 
@@ -16,8 +16,8 @@ static bool prepare(AnalyserJob *job, G_GNUC_UNUSED const AnalyserRequest *reque
 
 	for (unsigned i = 0; i < job->sources->units->len; i++)
 		json_array_append_new(database, database_entry(job->sources->units->pdata[i]));
-	job_command(job, job->tool->program, "run", "--no-progress-bar", "--pulse", "--bufferoverrun", "--project-root",
-		    job->sources->root, NULL);
+	job_command(job, job->tool->program, "run", "--no-progress-bar", "--keep-going", "--pulse", "--bufferoverrun",
+		    "--project-root", job->sources->root, NULL);
 	job_word_printf(job, "--compilation-database=%s/compile_commands.json", job->folder);
 	job_word_printf(job, "--results-dir=%s/results", job->folder);
 	g_free(job->output);

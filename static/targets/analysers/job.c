@@ -1,5 +1,5 @@
 /* Describing a job, and keeping its output for the next scan. */
-#include "analyser.h"
+#include "unit.h"
 #include "user.h"
 
 #include <glib/gstdio.h>
@@ -96,9 +96,10 @@ void job_word_printf(AnalyserJob *job, const char *format, ...)
 
 void job_unit_words(AnalyserJob *job, const Unit *unit)
 {
-	for (char **flag = unit->flags; *flag; flag++)
-		job_words(job, *flag, NULL);
-	job_words(job, "-x", unit->is_cxx ? "c++" : "c", unit->file, NULL);
+	g_auto(GStrv) words = unit_words(unit);
+
+	for (char **word = words; *word; word++)
+		job_words(job, *word, NULL);
 }
 
 bool job_write_file(const AnalyserJob *job, const char *name, const char *text, GError **error)

@@ -7,6 +7,9 @@
 Unit *unit_new(const CompileCommand *command, const char *source_folder);
 void unit_free(Unit *unit);
 
+/* The flags, language and file with which a compiler parses it. */
+char **unit_words(const Unit *unit);
+
 /* The file or folder that one of a unit's flags names, or NULL. Points into `flag`. */
 const char *unit_flag_path(const char *flag);
 

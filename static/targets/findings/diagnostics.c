@@ -83,9 +83,7 @@ static const char *usual_tool(const char *text)
 		return "gcc";
 	if (is_cppcheck(text))
 		return "cppcheck";
-	if (strstr(text, " generated.\n"))
-		return "clang";
-	return strstr(text, "Issue Type(ISSUED_TYPE_ID)") ? "infer" : "unknown";
+	return strstr(text, " generated.\n") ? "clang" : "unknown";
 }
 
 static void end_finding(Log *log)

@@ -121,6 +121,8 @@ bool findings_read_diff(Findings *findings, const char *path, GError **error)
 	}
 	if (diff.old_left || diff.new_left)
 		return fail(error, "%s:%u: the patch is cut short inside a hunk; save all of it", path, number);
+	if (findings->may_miss_program && (diff.hunks || !*text || strstr(text, "diff --git ")))
+		return true;
 	if (!diff.hunks)
 		return fail(error, "%s is not a unified diff; make one with git diff or diff -u", path);
 	if (findings->items->len == before)

@@ -64,6 +64,8 @@ void finding_free(Finding *finding)
 	g_array_unref(finding->flow);
 	json_decref(finding->sarif);
 	json_decref(finding->sarif_rule);
+	json_decref(finding->sarif_run);
+	g_clear_pointer(&finding->origins, g_array_unref);
 	g_free(finding);
 }
 
@@ -109,6 +111,6 @@ void reader_add(Reader *reader, Finding *finding, const char *weaknesses)
 		return;
 	}
 	end_flow_before_place(finding);
-	finding->kinds = fault_kinds_of(weaknesses, finding->rule, finding->message);
+	finding_classify(finding, weaknesses);
 	g_ptr_array_add(reader->findings->items, finding);
 }

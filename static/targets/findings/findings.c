@@ -5,24 +5,23 @@
 /* Bytes. A parsed document takes about ten times the memory of its text. */
 #define MAX_FINDINGS_FILE (512u << 20)
 
-#define KNOWN_FORMATS                                                                                      \
-	"ebfuzz reads SARIF 2.1.0, compiler-style warnings, and the own formats of Clang, cppcheck, gcc, " \
-	"Flawfinder, Infer, Semgrep and SVF"
+#define KNOWN_FORMATS                                                                                    \
+	"ebfuzz reads SARIF 2.1.0, compiler-style warnings, and the own formats of Clang, CodeChecker, " \
+	"CodeQL, Coverity, cppcheck, Flawfinder, gcc, Infer, MSVC, PVS-Studio, Semgrep, SonarQube and SVF"
 
 static const TreeFormat *const tree_formats[] = {
-	&format_sarif, &format_semgrep, &format_infer, &format_gcc_json, &format_clang_plist, &format_cppcheck_xml,
+	&format_sarif,	     &format_semgrep,	   &format_infer,	&format_gcc_json,
+	&format_clang_plist, &format_cppcheck_xml, &format_issue_lists,
 };
 
 static const TextFormat *const text_formats[] = {
-	&format_flawfinder_csv,
-	&format_svf,
-	&format_diagnostics,
-	&format_places,
+	&format_flawfinder_csv, &format_codeql_csv,  &format_svf,
+	&format_paragraphs,	&format_diagnostics, &format_places,
 };
 
 Findings *findings_new(void)
 {
-	Findings *findings = g_new(Findings, 1);
+	Findings *findings = g_new0(Findings, 1);
 
 	findings->items = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
 	findings->tools = g_ptr_array_new();

@@ -1,53 +1,9 @@
 /* flawfinder --csv, also after a spreadsheet has saved it with another separator or order of columns. */
+#include "csv.h"
 #include "formats.h"
 
 /* Lines. A title may stand above the header, but a header further down belongs to some other kind of text. */
 #define MAX_HEADER_LINE 20
-/* Bytes that it is looked for in, which also bounds its columns. */
-#define HEADER_SPAN 16384
-
-typedef struct {
-	const char *at;
-	unsigned line;
-	char separator;
-	bool open_quote; /* the text ended inside quotes */
-} Cursor;
-
-static char *read_field(Cursor *cursor)
-{
-	GString *field = g_string_new(NULL);
-
-	while (*cursor->at == ' ')
-		cursor->at++;
-	cursor->open_quote = *cursor->at == '"';
-	for (cursor->at += cursor->open_quote; *cursor->at; cursor->at++) {
-		char c = *cursor->at;
-
-		if (!cursor->open_quote && (c == cursor->separator || c == '\n'))
-			break;
-		if (cursor->open_quote && c == '"' && cursor->at[1] != '"') {
-			cursor->open_quote = false;
-			continue;
-		}
-		cursor->at += cursor->open_quote && c == '"';
-		cursor->line += c == '\n';
-		g_string_append_c(field, c);
-	}
-	return g_strstrip(g_string_free(field, FALSE));
-}
-
-/* Fields beyond any header's are dropped. */
-static GPtrArray *read_row(Cursor *cursor)
-{
-	GPtrArray *row = g_ptr_array_new_with_free_func(g_free);
-
-	do {
-		g_ptr_array_set_size(row, MIN(row->len, HEADER_SPAN));
-		g_ptr_array_add(row, read_field(cursor));
-	} while (*cursor->at && *cursor->at++ != '\n');
-	cursor->line++;
-	return row;
-}
 
 static const char *cell(const GPtrArray *header, const GPtrArray *row, const char *column)
 {
@@ -58,16 +14,16 @@ static const char *cell(const GPtrArray *header, const GPtrArray *row, const cha
 }
 
 /* The header's fields, with `cursor` left after them; or NULL. */
-static GPtrArray *find_header(const char *whole, Cursor *cursor)
+static GPtrArray *find_header(const char *whole, CsvCursor *cursor)
 {
-	g_autofree char *start = g_strndup(whole, HEADER_SPAN);
+	g_autofree char *start = g_strndup(whole, CSV_HEADER_SPAN);
 	const char *text = start;
 
 	for (unsigned line = 1; *text && line <= MAX_HEADER_LINE; line++) {
-		for (const char *separator = ",;\t|"; *separator; separator++) {
-			*cursor = (Cursor){ .at = text, .line = line, .separator = *separator };
+		for (const char *separator = CSV_SEPARATORS; *separator; separator++) {
+			*cursor = (CsvCursor){ .at = text, .line = line, .separator = *separator };
 
-			g_autoptr(GPtrArray) row = read_row(cursor);
+			g_autoptr(GPtrArray) row = csv_read_row(cursor);
 			if (cell(row, row, "File") && cell(row, row, "Line") && cell(row, row, "Warning")) {
 				cursor->at = whole + (cursor->at - start);
 				return g_steal_pointer(&row);
@@ -100,7 +56,7 @@ static void add_row(Reader *reader, const GPtrArray *header, const GPtrArray *ro
 
 static bool claims(const char *text)
 {
-	Cursor cursor;
+	CsvCursor cursor;
 	g_autoptr(GPtrArray) header = find_header(text, &cursor);
 
 	return header;
@@ -109,7 +65,7 @@ static bool claims(const char *text)
 static bool read_table(Reader *reader, const char *text, GError **error)
 {
 	static GRegex *whole_number;
-	Cursor cursor;
+	CsvCursor cursor;
 	g_autoptr(GPtrArray) header = find_header(text, &cursor);
 
 	if (!header)
@@ -117,7 +73,7 @@ static bool read_table(Reader *reader, const char *text, GError **error)
 	findings_add_tool(reader->findings, "flawfinder");
 	while (*cursor.at && !findings_are_too_many(reader->findings)) {
 		unsigned line = cursor.line;
-		g_autoptr(GPtrArray) row = read_row(&cursor);
+		g_autoptr(GPtrArray) row = csv_read_row(&cursor);
 
 		if (is_blank(row))
 			continue;

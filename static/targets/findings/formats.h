@@ -3,8 +3,6 @@
 
 #include "findings.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
-
 /* From all files together. A large project's warnings, repeated for each user of a header, are tens of thousands. */
 #define FINDINGS_MAX 500000
 /* Each tool's name is looked for among the others'. */
@@ -30,8 +28,9 @@ typedef struct {
 } TextFormat;
 
 extern const TreeFormat format_sarif, format_gcc_json, format_infer, format_semgrep, format_clang_plist,
-	format_cppcheck_xml;
-extern const TextFormat format_flawfinder_csv, format_svf, format_diagnostics, format_places;
+	format_cppcheck_xml, format_issue_lists;
+extern const TextFormat format_flawfinder_csv, format_codeql_csv, format_paragraphs, format_svf, format_diagnostics,
+	format_places;
 
 /* Reads, without notes, what an analyser that ebfuzz ran has written. `format` may be NULL, to go by the content. */
 bool findings_read_output(Findings *findings, const char *path, const TextFormat *format, GError **error);
@@ -66,8 +65,8 @@ void finding_set_fingerprint(Finding *finding, const char *name, const char *val
 /* Takes a finding whose flow is complete. `weaknesses` is NULL, or any text that names its CWEs as "CWE-120". */
 void reader_add(Reader *reader, Finding *finding, const char *weaknesses);
 
-/* The faults that would confirm a finding, as in Finding.kinds. Any argument may be NULL. */
-uint32_t fault_kinds_of(const char *weaknesses, const char *rule, const char *message);
+/* Works out which faults would confirm a finding. `cwes` is as `weaknesses` above. */
+void finding_classify(Finding *finding, const char *cwes);
 
 /* A pattern over bytes, compiled on first use and kept in `*cache`. ^ and $ match at each line. */
 const GRegex *regex_cached(GRegex **cache, const char *pattern);

@@ -7,8 +7,14 @@ static void read_trace(Finding *finding, json_t *trace)
 	size_t i;
 
 	json_array_foreach(trace, i, step) {
+		const char *description = tree_string(step, "description") ?: "";
+
+		/* InferBO explains an offset, a length and more, each by a trace of its own. No run takes them in turn.
+		 */
+		if (i > 0 && *description == '<' && g_str_has_suffix(description, " trace>"))
+			return;
 		/* A trace in two parts goes back to its start for the second, which no run does. */
-		if (i > 0 && g_str_has_suffix(tree_string(step, "description") ?: "", "trace starts here"))
+		if (i > 0 && g_str_has_suffix(description, "trace starts here"))
 			continue;
 		finding_add_step(finding, place_new(tree_string(step, "filename"), tree_number(step, "line_number"),
 						    tree_number(step, "column_number")));

@@ -204,6 +204,7 @@ static void read_result(Reader *reader, GHashTable *indexes, json_t *run, const 
 
 	finding->sarif = json_incref(result);
 	finding->sarif_rule = json_incref(rule);
+	finding->sarif_run = json_incref(run);
 	read_flow(finding, run, result);
 	reader_add(reader, finding, weaknesses);
 }

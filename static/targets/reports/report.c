@@ -1,5 +1,12 @@
 #include "report.h"
 
+#include "arrays.h"
+
+/* Bytes from address 0 that are never mapped. An access there is through a null pointer. */
+#define NULL_PAGE 4096
+
+#define ADDRESS_MARK "address 0x"
+
 const char *fault_kind_name(FaultKind kind)
 {
 	static const char *const names[FAULT_KIND_COUNT] = {
@@ -39,6 +46,17 @@ const char *state_role_name(StateRole role)
 	return names[role];
 }
 
+Report *report_copy(const Report *report)
+{
+	Report *copy = g_memdup2(report, sizeof(*report));
+
+	copy->headline = g_strdup(report->headline);
+	copy->stacks = g_array_copy(report->stacks);
+	ARRAY_FOR_EACH(Stack, stack, copy->stacks)
+		stack->frames = g_array_copy(stack->frames);
+	return copy;
+}
+
 void report_free(Report *report)
 {
 	if (!report)
@@ -65,4 +83,18 @@ uint64_t report_overshoot(const Report *report)
 	if (numbers.offset < 0)
 		return -(uint64_t)numbers.offset - 1;
 	return (uint64_t)numbers.offset - MIN((uint64_t)numbers.offset, numbers.region_size);
+}
+
+bool report_names_address(const Report *report)
+{
+	return report->headline && strstr(report->headline, ADDRESS_MARK);
+}
+
+bool report_is_null_access(const Report *report)
+{
+	if (report->kind != FAULT_SEGV || !report->headline)
+		return false;
+	if (!report_names_address(report))
+		return strcasestr(report->headline, "Null-dereference");
+	return g_ascii_strtoull(strstr(report->headline, ADDRESS_MARK) + strlen(ADDRESS_MARK), NULL, 16) < NULL_PAGE;
 }

@@ -77,6 +77,8 @@ const char *sanitizer_check(const char *description)
 		{ "pointer-overflow", "pointer index expression*", "" },
 		{ "pointer-overflow", "* of unsigned offset*", "" },
 		{ "null", "* null pointer of type*", "" },
+		{ "nonnull-attribute", "null pointer passed as argument*", "" },
+		{ "object-size", "* with insufficient space for an object*", "Object-size*" },
 		{ "float-cast-overflow", "* is outside the range of representable*", "Float-cast-overflow*" },
 		{ "bool-or-enum", "load of value*", "Invalid-*-value*" },
 	};
