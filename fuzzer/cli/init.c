@@ -1,36 +1,20 @@
 /* ebfuzz init: writes a config.ini, after checking that it loads. */
 #include "command.h"
 #include "fuzzer/config/config.h"
+#include "fuzzer/config/quoting.h"
+#include "shell.h"
 
 #include <string.h>
 
 #define CONFIG_NAME "config.ini"
 
-static void append_word(GString *text, const char *word)
-{
-	if (g_regex_match_simple("^[\\w@%+=:,./-]+$", word, G_REGEX_RAW, 0)) {
-		g_string_append_printf(text, " %s", word);
-		return;
-	}
-
-	g_autofree char *quoted = g_shell_quote(word);
-	g_string_append_printf(text, " %s", quoted);
-}
-
-static void append_path(GString *text, const char *key, const char *path)
-{
-	const char *quote = !strpbrk(path, " \t;#") ? "" : strchr(path, '"') ? "'" : "\"";
-
-	g_string_append_printf(text, "%s = %s%s%s\n", key, quote, path, quote);
-}
-
 static void append_targets(GString *text, const Arguments *arguments)
 {
 	g_string_append(text, "\n[targets]\n; Each may be repeated: report, findings, line = FILE:LINE, diff, scan.\n");
 	for (char **path = arguments->reports; path && *path; path++)
-		append_path(text, "report", *path);
+		value_append_line(text, "report", *path);
 	for (char **path = arguments->findings; path && *path; path++)
-		append_path(text, "findings", *path);
+		value_append_line(text, "findings", *path);
 	if (!arguments->reports && !arguments->findings)
 		g_string_append(text, "; report = crash.txt\nscan = auto\n");
 }
@@ -42,12 +26,12 @@ static char *config_text(const Arguments *arguments)
 				     "command =");
 
 	for (char **word = arguments->operands; *word; word++)
-		append_word(text, *word);
+		shell_append(text, *word);
 	g_string_append_c(text, '\n');
 	append_targets(text, arguments);
 	g_string_append(text, "\n[campaign]\n; A few small, valid inputs make the search much faster.\n");
 	if (arguments->seeds)
-		append_path(text, "seeds", arguments->seeds);
+		value_append_line(text, "seeds", arguments->seeds);
 	else
 		g_string_append(text,
 				"; Without seeds, ebfuzz looks for samples in the source tree.\n; seeds = seeds/\n");

@@ -21,23 +21,27 @@ static void catch_signals(void)
 		sigaction(numbers[i], &action, NULL);
 }
 
+Result *run_campaign(Plan *plan, double started, GError **error)
+{
+	g_autoptr(Job) job = job_start(plan, error);
+
+	if (!job)
+		return NULL;
+	stop = job_stop_flag(job);
+	catch_signals();
+
+	Result *result = campaign_run(plan, job, started, error);
+	if (!job_leads(job))
+		job_exit(job, *error);
+	return result;
+}
+
 static int run(const Arguments *arguments, GError **error)
 {
 	double started = clock_now();
 	g_autoptr(Plan) plan = plan_to_run(arguments, error);
+	g_autoptr(Result) result = plan ? run_campaign(plan, started, error) : NULL;
 
-	if (!plan)
-		return STATUS_ERROR;
-
-	g_autoptr(Job) job = job_start(plan, error);
-	if (!job)
-		return STATUS_ERROR;
-	stop = job_stop_flag(job);
-	catch_signals();
-
-	g_autoptr(Result) result = campaign_run(plan, job, started, error);
-	if (!job_leads(job))
-		job_exit(job, *error);
 	if (!result)
 		return STATUS_ERROR;
 	if (arguments->json)

@@ -54,3 +54,10 @@ void value_unquote(char *value)
 		value[length - 2] = '\0';
 	}
 }
+
+void value_append_line(GString *text, const char *key, const char *value)
+{
+	const char *quote = !strpbrk(value, " \t;#") ? "" : strchr(value, '"') ? "'" : "\"";
+
+	g_string_append_printf(text, "%s = %s%s%s\n", key, quote, value, quote);
+}

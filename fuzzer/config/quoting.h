@@ -11,3 +11,6 @@ void value_cut_comment(char *value, bool is_command);
 
 /* Removes a pair of quotes around the whole value, in place. */
 void value_unquote(char *value);
+
+/* Appends "key = value" to the text of a config, with the quotes that the value needs. Not for a command. */
+void value_append_line(GString *text, const char *key, const char *value);

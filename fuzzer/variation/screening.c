@@ -33,6 +33,7 @@ typedef struct {
 	char **words;
 	double gain;
 	bool reads_input, changes_start_up;
+	bool has_word; /* for its value */
 } Choice;
 
 typedef struct {
@@ -210,8 +211,12 @@ static void try_option(Bench *bench, const char *option, GArray *choices)
 	bench->values = g_ptr_array_new_with_free_func(g_free);
 	for (size_t i = 1; has_one && i < G_N_ELEMENTS(numbers); i++)
 		consider(choices, measure(bench, with_value(option, numbers[i])), true);
-	for (unsigned i = 0; i < MIN(values->len, MAX_VALUES) && has_time(bench); i++)
-		has_one |= consider(choices, measure(bench, with_value(option, values->pdata[i])), has_one);
+	for (unsigned i = 0; i < MIN(values->len, MAX_VALUES) && has_time(bench); i++) {
+		Choice choice = measure(bench, with_value(option, values->pdata[i]));
+
+		choice.has_word = true;
+		consider(choices, choice, false);
+	}
 }
 
 static double gain_of(Bench *bench, const GArray *choices, const bool *is_chosen, char ***words)
@@ -259,11 +264,12 @@ static bool choose_set(Bench *bench, const GArray *choices)
 	return true;
 }
 
+/* An option's later value replaces its earlier one, so words come last, when it can be seen which of them helps. */
 static int compare_gains(const void *a, const void *b)
 {
-	double left = ((const Choice *)a)->gain, right = ((const Choice *)b)->gain;
+	const Choice *left = a, *right = b;
 
-	return (left < right) - (left > right);
+	return (left->gain < right->gain) - (left->gain > right->gain) ?: left->has_word - right->has_word;
 }
 
 static void screen(Bench *bench, double seconds)

@@ -164,3 +164,27 @@ refused() {
 		'--- y.c' '+++ y.c.new' '@@ -2 +2 @@' -a +b '-- ' 2.39.5 >fix.diff
 	[ "$(places fix.diff)" = 'ä.c:1 y.c:2' ]
 }
+
+@test "each of the other tools' formats gives its place, tool and kind, without what was dismissed" {
+	while IFS="|" read -r expected text; do
+		printf '%b\n' "$text" >output
+		[ "$(query output '.[] | "\(.file):\(.line)", .tool, .kinds[0]')" = "$expected" ]
+	done <<-'END'
+		/s/a.c:12 coverity segv|{"formatVersion":7,"issues":[{"checkerName":"FORWARD_NULL","mainEventFilePathname":"/s/a.c","mainEventLineNumber":12},{"checkerName":"UNINIT","stateOnServer":{"triage":{"classification":"False Positive"}}}]}
+		/s/a.c:12 coverity leak|*** CID 7:  Resource leaks  (RESOURCE_LEAK)\n/s/a.c: 12 in f()
+		a.c:12 pvs-studio undefined-behavior|{"version":2,"warnings":[{"code":"V610","positions":[{"file":"a.c","line":12}]},{"code":"V557","falseAlarm":true,"positions":[{"file":"a.c","line":1}]}]}
+		a.c:12 pvs-studio heap-use-after-free|a.c:12:1: error: V774 The pointer was used.
+		a.c:12 pvs-studio leak|Viva64-EM<#~>full<#~>12<#~>a.c<#~>error<#~>V773<#~>Lost.<#~>false<#~>1<#~>
+		src/a.c:12 sonarqube double-free|{"total":1,"issues":[{"rule":"c:S3520","component":"org:app:src/a.c","line":12}]}
+		/s/a.c:12 codechecker segv|[HIGH] /s/a.c:12:5: p may be null [core.NullDereference]\n    *p = 1;
+		/s/a.c:12 codechecker segv|{"version":1,"reports":[{"checker_name":"core.NullDereference","file":{"path":"/s/a.c"},"line":12}]}
+		C:/Program Files (x86)/a.c:12 msvc heap-buffer-overflow|2>C:\\Program Files (x86)\\a.c(12,3): warning C6386: Too far. [C:\\a.vcxproj]
+		src/a.c:12 codeql bad-free|"Mismatching new/free or malloc/delete","Of two, kinds","warning","A [[""block""|""relative:///a.c:1:1:1:2""]]","/src/a.c","12","3","12","9"
+		a.c:12 infer stack-use-after-scope|#0\na.c:12: error: Stack Variable Address Escape\n  Address of `x` is returned.\n  11. int x;
+	END
+}
+
+@test "a rule's name decides the kind before its CWE" {
+	echo 'a.c:1:1: warning: see CWE-401 [new-free-mismatch]' >log
+	[ "$(query log '.[].kinds[]')" = bad-free ]
+}
