@@ -7,48 +7,45 @@ B ?= build
 # `make WERROR=` is for a compiler that warns of more than Debian 12's does.
 WERROR ?= -Werror
 
-# Debian 12's names for all that the build, the tests and the linters need.
-APT_PACKAGES := build-essential pkg-config clang-19 llvm-19 llvm-19-dev libclang-rt-19-dev libbpf-dev bpftool \
-	libelf-dev libdw-dev libglib2.0-dev libicu-dev libinih-dev libjansson-dev libexpat1-dev libxxhash-dev libzip-dev \
-	libarchive-dev zlib1g-dev libzydis-dev check bats iproute2 python3 python3-jsonschema jq autoconf automake libtool cmake meson ninja-build ccache gdb elfutils dwz cppcheck flawfinder \
-	tmux git clang-format-19 clang-tidy-19 shellcheck flake8 mypy
-
-AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
-
-# Installs those of the packages $(1) that are missing.
-define apt_install
-@missing=$$(for package in $(1); do \
-	dpkg-query -W -f '$${db:Status-Status}' $$package 2>/dev/null | grep -qx installed || printf '%s ' $$package; done); \
-[ -z "$$missing" ] || { \
-	command -v apt-get >/dev/null || { echo "No apt-get here; install the equivalents of: $$missing" >&2; exit 1; }; \
-	echo "Installing $$missing"; $(AS_ROOT) apt-get update -q; \
-	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $$missing; }
-endef
+include packages.mk
 
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
 # The rules below look for tools while they are read, so the other goals go to a make that starts after setup.
 LATER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
 .PHONY: $(MAKECMDGOALS)
 
-setup: ## Install the packages that are missing, on Debian 12
-	$(call apt_install,$(APT_PACKAGES))
+ONLY_BUILDS := $(if $(filter-out all demo install deb,$(or $(LATER_GOALS),everything)),,yes)
+
+setup: ## Install the packages that are missing; before all, demo, install or deb, only those for the build
+ifneq ($(filter fedora-%,$(DISTRIBUTION)),)
+	$(AS_ROOT) dnf install -y $(FEDORA_PACKAGES)
+else
+	$(call apt_install,$(BUILD_PACKAGES) $(if $(ONLY_BUILDS),,$(TEST_PACKAGES)))
+endif
 	$(if $(LATER_GOALS),@$(MAKE) --no-print-directory $(LATER_GOALS))
 
 $(LATER_GOALS): setup
 	@:
 else
 
-LLVM_VERSIONS := 19 18 17 16
-LLVM_CONFIG ?= $(firstword $(foreach v,$(LLVM_VERSIONS),$(shell command -v llvm-config-$(v))))
-BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
-PACKAGES := glib-2.0 gio-2.0 icu-uc libbpf libelf libdw inih jansson expat libxxhash libzip libarchive zlib
+# Those that ebfuzz has been built and tested with. `make TRY_LLVM=1` takes any other.
+LLVM_VERSIONS := 19 22 23 16
+LLVM_CONFIG ?= $(firstword $(foreach v,$(SETUP_LLVM) $(LLVM_VERSIONS),$(shell command -v llvm-config-$(v))) \
+	$(shell command -v llvm-config))
+BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool) $(shell command -v bpftool) /usr/sbin/bpftool)
+PACKAGES := $(foreach library,$(LIBRARIES),$(firstword $(subst :, ,$(library))))
 
 ifneq ($(filter-out help clean uninstall,$(or $(MAKECMDGOALS),all)),)
 ifeq ($(LLVM_CONFIG),)
-$(error No LLVM of version $(LLVM_VERSIONS) was found; run 'make setup', or set LLVM_CONFIG)
+$(error No LLVM was found; run 'make setup', or set LLVM_CONFIG)
 endif
-ifneq ($(shell pkg-config --print-errors --exists $(PACKAGES) && echo found),found)
-$(error A library is missing; run 'make setup')
+LLVM_VERSION := $(firstword $(subst ., ,$(shell $(LLVM_CONFIG) --version)))
+ifeq ($(filter $(LLVM_VERSION),$(LLVM_VERSIONS))$(TRY_LLVM),)
+$(error $(LLVM_CONFIG) is of LLVM $(LLVM_VERSION), and ebfuzz is tested with $(sort $(LLVM_VERSIONS)); set LLVM_CONFIG to one of those, or TRY_LLVM=1)
+endif
+LIBRARY_PROBLEM := $(shell $(library_problem))
+ifneq ($(LIBRARY_PROBLEM),)
+$(error $(LIBRARY_PROBLEM))
 endif
 LLVM_BIN := $(shell $(LLVM_CONFIG) --bindir)
 LLVM_CFLAGS := -isystem $(shell $(LLVM_CONFIG) --includedir)

@@ -45,6 +45,9 @@
 #define HEAP_LIMIT_VARIABLE "EBFUZZ_HEAP_LIMIT"
 #define SAMPLING_VARIABLE "EBFUZZ_SAMPLES_STACKS"
 
+/* A light sandbox cannot be mounted at CHANNEL_FOLDER, so this says where it is. */
+#define FOLDER_VARIABLE "EBFUZZ_FOLDER"
+
 /* High, where the program's own do not reach. The runtime closes the first two once it has mapped them. */
 enum {
 	FD_CHANNEL = 900,

@@ -4,6 +4,7 @@
 #include "sites.h"
 
 #include <llvm-c/Core.h>
+#include <llvm/Config/llvm-config.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -74,4 +75,23 @@ static inline LLVMValueRef ir_hook_subject(LLVMValueRef marker)
 static inline uint64_t ir_constant_operand(LLVMValueRef instruction, unsigned index)
 {
 	return LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, index));
+}
+
+static inline bool ir_is_conditional_branch(LLVMValueRef instruction)
+{
+#if LLVM_VERSION_MAJOR >= 23
+	return LLVMGetInstructionOpcode(instruction) == LLVMCondBr;
+#else
+	return LLVMGetInstructionOpcode(instruction) == LLVMBr && LLVMIsConditional(instruction);
+#endif
+}
+
+/* The constant that leads to a switch's successor. The first successor is the default, and has none. */
+static inline LLVMValueRef ir_switch_case(LLVMValueRef instruction, unsigned successor)
+{
+#if LLVM_VERSION_MAJOR >= 22
+	return LLVMGetSwitchCaseValue(instruction, successor);
+#else
+	return LLVMGetOperand(instruction, 2 * successor);
+#endif
 }

@@ -16,7 +16,7 @@ OTHER_LLVM ?= 16
 # The tests of what LLVM compiles, and of what is read back from that.
 LLVM_TESTS := test_ compiler plan.bats run.bats harness control_flow
 
-check-llvm: ## Build with Debian's LLVM 16, or OTHER_LLVM, and run the tests that depend on LLVM
+check-llvm: ## Build with Debian's LLVM 16, or OTHER_LLVM such as 22, and run the tests that depend on LLVM
 	$(call apt_install,llvm-$(OTHER_LLVM)-dev clang-$(OTHER_LLVM) libclang-rt-$(OTHER_LLVM)-dev)
 	$(MAKE) --no-print-directory check B='$(B)/llvm-$(OTHER_LLVM)' LLVM_CONFIG=llvm-config-$(OTHER_LLVM) ONLY='$(LLVM_TESTS)'
 
@@ -72,10 +72,10 @@ TIDIED = $(filter-out bpf/% selftests/programs/% $(DEMO)/%,$(filter %.c,$(FORMAT
 SCRIPTS = .ci/run $(wildcard selftests/*.sh selftests/*/*.sh selftests/e2e/*.bash selftests/slow/*.bats docs/completion/* docs/examples/*.sbatch) $(E2E_TESTS)
 
 lint: all ## Run clang-format, clang-tidy, shellcheck, flake8 and mypy
-	@clang-format-19 --dry-run --Werror $(FORMATTED)
+	@clang-format-$(SETUP_LLVM) --dry-run --Werror $(FORMATTED)
 	shellcheck --severity=warning $(SCRIPTS)
 	flake8 selftests
 	mypy --strict --cache-dir $(B)/mypy -p selftests.bench -p selftests.property
 	@echo clang-tidy
 	@printf '%s\n' $(TIDIED) | xargs -P "$$(nproc)" -I {} \
-		clang-tidy-19 --quiet {} -- $(ALL_CFLAGS) -DEBFUZZ_CLANG='"$(CLANG)"' -fno-caret-diagnostics
+		clang-tidy-$(SETUP_LLVM) --quiet {} -- $(ALL_CFLAGS) -DEBFUZZ_CLANG='"$(CLANG)"' -fno-caret-diagnostics

@@ -1,6 +1,6 @@
 /* A campaign's loop: the periodic tasks that are due, a fuzzing round, and what that has found. */
+#include "fuzzer/campaign/variation/variation.h"
 #include "fuzzer/output/restore.h"
-#include "fuzzer/variation/variation.h"
 #include "parts.h"
 
 #include <math.h>

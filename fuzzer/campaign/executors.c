@@ -1,6 +1,6 @@
 #include "executors.h"
 
-#include "loader/perf.h"
+#include "fuzzer/exec/rewinding.h"
 
 Executors *executors_new(const Plan *plan, const Launch *launch, Fuzzer *fuzzer)
 {
@@ -19,10 +19,9 @@ Executors *executors_new(const Plan *plan, const Launch *launch, Fuzzer *fuzzer)
 	/* UBSan reports each place once in a process, whoever calls it later. */
 	executors->may_loop = executors->may_rewind && config->campaign.executor == EXECUTOR_AUTO &&
 			      launch->is_harness && !(launch->watches_ubsan && launch_hunts(launch, FAULT_UNDEFINED));
-	if (executors->may_rewind && !perf_has_page_faults()) {
+	if (executors->may_rewind && !rewinding_is_possible()) {
 		executors->may_rewind = false;
-		if (config->campaign.executor == EXECUTOR_REWIND || config->campaign.tracker == TRACKER_EBPF)
-			note("not rewinding, since perf events for page faults are not allowed or not there");
+		note("not rewinding, since that needs Linux 6.7, or perf events for page faults; sudo may allow those");
 	}
 	return executors;
 }

@@ -69,7 +69,7 @@ typedef struct Campaign {
 	uint64_t *target_hits, *earlier_hits; /* in all, and before the campaign was resumed */
 	double last_find, last_progress, stall_ends;
 
-	/* See fuzzer/variation/. Each is NULL until it is needed. */
+	/* See fuzzer/campaign/variation/. Each is NULL until it is needed. */
 	struct Variations *variations;
 	struct Retrials *retrials;
 	struct Screening *screening;

@@ -1,7 +1,7 @@
 /* What may have hidden a target's fault, each with its remedy. docs/output.md lists the codes. */
+#include "fuzzer/campaign/variation/option_words.h"
+#include "fuzzer/campaign/variation/variation.h"
 #include "fuzzer/output/json_text.h"
-#include "fuzzer/variation/option_words.h"
-#include "fuzzer/variation/variation.h"
 #include "parts.h"
 #include "static/targets/symbols/ownership.h"
 

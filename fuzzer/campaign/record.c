@@ -1,7 +1,7 @@
 /* Gathers the campaign's figures for the screen and the output folder. */
+#include "fuzzer/campaign/variation/variation.h"
 #include "fuzzer/output/html.h"
 #include "fuzzer/output/json_text.h"
-#include "fuzzer/variation/variation.h"
 #include "parts.h"
 #include "terminal.h"
 

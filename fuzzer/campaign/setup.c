@@ -1,9 +1,9 @@
 /* From resolved targets to a running program and a first corpus. */
 #include "activity.h"
+#include "fuzzer/campaign/variation/variation.h"
 #include "fuzzer/exec/input_files.h"
 #include "fuzzer/exec/uprobe/probed_program.h"
 #include "fuzzer/mutator/dictionary.h"
-#include "fuzzer/variation/variation.h"
 #include "oss_fuzz_files.h"
 #include "parts.h"
 #include "techniques.h"

@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include "fuzzer/config/oss_fuzz_options.h"
 #include "fuzzer/exec/sandbox/privileges.h"
 
 #include <stdio.h>
@@ -15,7 +16,7 @@ Plan *plan_to_run(const Arguments *arguments, GError **error)
 {
 	Config *config = config_load(arguments->operands[0], arguments->settings, error);
 
-	if (!config || !privileges_settle(config, error)) {
+	if (!config || !privileges_settle(config, error) || !config_add_oss_fuzz_options(config, error)) {
 		g_clear_pointer(&config, config_free);
 		return NULL;
 	}

@@ -170,10 +170,9 @@ const Check doctor_checks[] = {
 	  "for the eBPF tracker, use sudo, or start the container with --privileged" },
 	{ "bpf", loads_bpf, false, "mend the lacks above; until then the tracker runs in the program's process" },
 	{ "perf", has_perf, false,
-	  "use sudo, or lower the sysctl kernel.perf_event_paranoid; until then commands are forked, not rewound" },
-	{ "namespaces", has_namespaces, true,
-	  "use sudo, or allow user namespaces: the sysctls user.max_user_namespaces and "
-	  "kernel.apparmor_restrict_unprivileged_userns, or the container's seccomp profile" },
+	  "use sudo, or lower the sysctl kernel.perf_event_paranoid; until then runs are timed by the clock, and are "
+	  "rewound only from Linux 6.7" },
+	{ "namespaces", has_namespaces, false, NAMESPACES_REMEDY "; until then the light sandbox is used" },
 	{ "landlock", has_landlock, false, "use Linux 7.1 or later with Landlock on, or fuzz in a container" },
 	{ "compiler", has_compiler, true,
 	  "install the package clang-" G_STRINGIFY(LLVM_VERSION_MAJOR) ", and ebfuzz-cc beside ebfuzz" },

@@ -302,6 +302,7 @@ Config *config_parse(const char *text, const char *path, char *const *settings, 
 			return NULL;
 		}
 	}
+	config->campaign.has_own_max_length = config->campaign.max_length > 0;
 	config->program.has_own_memory = config->program.memory > 0;
 	if (!apply_defaults(&loader, error) || !check_program(config, path, error) || !check_base(config, path, error))
 		return NULL;

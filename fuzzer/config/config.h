@@ -77,10 +77,11 @@ typedef struct {
 	struct {
 		char **seeds, **dictionaries;
 		char *output;
-		double time;	      /* seconds */
-		double interval;      /* seconds; 0 is auto */
-		uint64_t random_seed; /* drawn at random unless set */
-		uint64_t max_length;  /* of an input, in bytes */
+		double time;		 /* seconds */
+		double interval;	 /* seconds; 0 is auto */
+		uint64_t random_seed;	 /* drawn at random unless set */
+		uint64_t max_length;	 /* of an input, in bytes */
+		bool has_own_max_length; /* the user has set it */
 		unsigned jobs;
 		unsigned shard, shard_count; /* K and N of K/N, from 1 */
 		ExecutorChoice executor;

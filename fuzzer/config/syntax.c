@@ -16,6 +16,7 @@ typedef struct {
 	const char *path;
 	char **lines;
 	int line_number;
+	const char *value; /* of that line */
 } Reader;
 
 static void entry_free(void *data)
@@ -34,23 +35,31 @@ static char *normal_name(const char *name, gssize length)
 	return g_strdelimit(g_strstrip(g_ascii_strdown(name, length)), "- ", '_');
 }
 
+/*
+ * inih cuts long lines, cuts at a quoted ';', and joins an indented key to the one above. So it gets each line without
+ * its indent and its value.
+ */
 static char *next_line(char *buffer, int size, void *data)
 {
 	Reader *reader = data;
 
 	if (!reader->lines[reader->line_number])
 		return NULL;
-	g_strlcpy(buffer, reader->lines[reader->line_number++], size);
+
+	const char *line = g_strstrip(reader->lines[reader->line_number++]);
+	size_t length = *line == '[' ? strlen(line) : strcspn(line, "=:");
+	reader->value = line + length + (line[length] != '\0');
+	g_strlcpy(buffer, line, MIN((size_t)(reader->value - line) + 1, size - strlen("\r\n")));
 	return buffer;
 }
 
-static int add_entry(void *data, const char *section, const char *key, const char *value)
+static int add_entry(void *data, const char *section, const char *key, G_GNUC_UNUSED const char *nothing)
 {
 	Reader *reader = data;
 	ConfigEntry entry = {
 		.section = normal_name(section, -1),
 		.key = normal_name(key, -1),
-		.value = g_strdup(value),
+		.value = g_strchug(g_strdup(reader->value)),
 		.origin = g_strdup_printf("%s:%d", reader->path, reader->line_number),
 	};
 
@@ -92,12 +101,6 @@ static bool add_file(GPtrArray *entries, const char *text, const char *path, GEr
 		return false;
 
 	Reader reader = { .entries = entries, .path = path, .lines = lines };
-
-	/* By default inih cuts long lines, cuts at a quoted ';', and joins an indented key to the one above. */
-	ini_use_stack = false;
-	ini_max_line = ini_initial_alloc = LINE_LIMIT + sizeof("\r\n");
-	ini_allow_inline_comments = false;
-	ini_allow_multiline = false;
 
 	int bad_line = ini_parse_stream(next_line, &reader, add_entry, &reader);
 	if (bad_line < 0)

@@ -10,6 +10,8 @@
 	"# relative_time, cycles_done, cur_item, corpus_count, pending_total, pending_favs, map_size, " \
 	"saved_crashes, saved_hangs, max_depth, execs_per_sec, total_execs, edges_found\n"
 
+#define SETUP_FILE "fuzzer_setup"
+
 /* The row for time 0. With it even the shortest campaign has the two that afl-plot needs. */
 #define PLOT_ORIGIN "0, 0, 0, 0, 0, 0, 0.00%, 0, 0, 0, 0.00, 0, 0\n"
 
@@ -91,6 +93,7 @@ static bool save_statistics(const Status *status, Folder *folder, GError **error
 bool status_save(const Status *status, Folder *folder, GError **error)
 {
 	g_autofree char *plot = g_build_filename(folder_path(folder), folder_job(folder), "plot_data", NULL);
+	g_autofree char *setup = g_build_filename(folder_job(folder), SETUP_FILE, NULL);
 	g_autofree char *row = g_strdup_printf("%s%.0f, 0, 0, %u, %u, %u, %.2f%%, %u, %u, 0, %.2f, %" PRIu64 ", %u\n",
 					       g_file_test(plot, G_FILE_TEST_EXISTS) ? "" : PLOT_HEADER PLOT_ORIGIN,
 					       status->result->seconds, status->entries, status->unfuzzed,
@@ -98,5 +101,10 @@ bool status_save(const Status *status, Folder *folder, GError **error)
 					       folder_count(folder, SHELF_CRASHES), folder_count(folder, SHELF_HANGS),
 					       status->runs_per_second, status->result->executions, status->edges);
 
-	return save_statistics(status, folder, error) && folder_job_append(folder, "plot_data", row, error);
+	/* afl-whatsup knows a fuzzer's folder by this file. */
+	bool is_set_up = file_exists(folder_path(folder), setup);
+
+	return (is_set_up ||
+		folder_job_write(folder, SETUP_FILE, input_of_text("# command line:\nebfuzz run\n"), error)) &&
+	       save_statistics(status, folder, error) && folder_job_append(folder, "plot_data", row, error);
 }

@@ -13,7 +13,7 @@
 
 static bool may_name_input(long path)
 {
-	static const char *const prefixes[] = { CHANNEL_FOLDER, "/dev/stdin", "/dev/fd/", "/proc/self/fd/" };
+	const char *const prefixes[] = { sandbox_folder, "/dev/stdin", "/dev/fd/", "/proc/self/fd/" };
 
 	for (size_t i = 0; path && i < COUNT_OF(prefixes); i++)
 		if (starts_with((const char *)path, prefixes[i]))

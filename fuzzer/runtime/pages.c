@@ -1,27 +1,19 @@
 /*
- * The pages that a rewinding worker has touched. After the fork each page faults on its first write, and a perf event
- * names it. From then on it stays writable and is put back after every run, so a steady run takes no faults.
+ * The pages that a rewinding worker has touched. After the fork each page faults on its first write, which
+ * page_events.c or page_scan.c notices. From then on it stays writable and is put back after every run, so a steady run
+ * takes no faults.
  */
 #include "runtime.h"
 
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <sys/mman.h>
 
 /* 64 MB. A run that touches more gains little over a fork. */
 #define MAX_PAGES 16384UL
 
-/* Bytes, at 16 for each fault. With its header page this fits the kernel's default allowance for one processor. */
-#define RING_SIZE (64 * PAGE)
-
 /* A new worker takes about as long to start and warm up as copying a page this often, and some more for each page. */
 #define WORKER_COST 60000
 #define WORKER_COST_PER_PAGE 100
-
-typedef struct {
-	struct perf_event_header header;
-	uint64_t address;
-} Sample;
 
 typedef struct {
 	void *page;
@@ -29,7 +21,7 @@ typedef struct {
 } Touched;
 
 static int server_memory;
-static struct perf_event_mmap_page *ring;
+static bool (*note_new_pages)(void);
 static uint8_t *next_original;
 static Touched touched[MAX_PAGES];
 static uint16_t index_by_hash[2 * MAX_PAGES]; /* 1 + the index in `touched` */
@@ -49,7 +41,7 @@ static bool is_zero(const uint64_t *page)
 	return !bits;
 }
 
-static bool note_touch(uintptr_t address)
+bool pages_note_touch(uintptr_t address)
 {
 	uintptr_t page = address & -PAGE;
 	size_t slot = (page / PAGE + (page >> 32) * 61) % COUNT_OF(index_by_hash);
@@ -74,33 +66,16 @@ static bool note_touch(uintptr_t address)
 bool pages_watch(int page_faults)
 {
 	const int access = PROT_READ | PROT_WRITE;
-	long ring_address = SYS(mmap, NULL, PAGE + RING_SIZE, access, MAP_SHARED, page_faults);
+	bool is_open = page_faults >= 0 ? page_events_open(page_faults) : page_scan_open();
 	long originals = SYS(mmap, NULL, MAX_PAGES * PAGE, access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
 	uintptr_t thread = (uintptr_t)__builtin_thread_pointer();
 
-	if (ring_address < 0 || originals < 0 || server_memory < 0)
+	if (!is_open || originals < 0 || server_memory < 0)
 		return false;
-	ring = (void *)ring_address;
+	note_new_pages = page_faults >= 0 ? page_events_read : page_scan_read;
 	next_original = (void *)originals;
 	/* The kernel has already written to the thread's rseq area, which lies on one side of its pointer. */
-	return note_touch(thread - PAGE) && note_touch(thread) && note_touch(thread + PAGE);
-}
-
-static bool read_samples(void)
-{
-	uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
-
-	/* A full ring has dropped some. */
-	if (head - ring->data_tail >= RING_SIZE - 2 * sizeof(Sample))
-		return false;
-	for (uint64_t at = ring->data_tail; at != head; at += sizeof(Sample)) {
-		const Sample *sample = (const void *)((const char *)ring + PAGE + at % RING_SIZE);
-
-		if (sample->header.type != PERF_RECORD_SAMPLE || !note_touch(sample->address))
-			return false;
-	}
-	__atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
-	return true;
+	return pages_note_touch(thread - PAGE) && pages_note_touch(thread) && pages_note_touch(thread + PAGE);
 }
 
 /* An unusual run leaves pages that all later ones pay for. Give up once they have cost as much as starting afresh. */
@@ -114,7 +89,7 @@ static bool worth_keeping(void)
 
 bool pages_restore(void)
 {
-	if (!read_samples() || !worth_keeping())
+	if (!note_new_pages() || !worth_keeping())
 		return false;
 	for (const Touched *entry = touched; entry < touched + touched_count; entry++) {
 		if (entry->original)

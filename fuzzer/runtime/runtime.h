@@ -75,6 +75,9 @@ bool news_by_vector(const FeedbackMaps *run, const FeedbackMaps *seen, uint32_t 
 
 /* start.c */
 
+/* Where the input is. It is known before main() starts. */
+extern const char *sandbox_folder;
+
 /* Tells MemorySanitizer, which sees none of the runtime's writes. */
 void mark_initialised(const void *memory, size_t size);
 
@@ -213,8 +216,18 @@ void mappings_restore(void);
 
 /* In the server: opens its memory, where workers find the originals. */
 void pages_survey(void);
+/* `page_faults` is a perf event, or -1 if there is none. */
 bool pages_watch(int page_faults);
+/* False if no more can be kept. */
+bool pages_note_touch(uintptr_t address);
 /* Puts back each page that has been touched. False if that is impossible, or slower than a new worker. */
 bool pages_restore(void);
+
+/* page_events.c and page_scan.c. To read is to note each page that has been touched since the last time. */
+
+bool page_events_open(int event);
+bool page_events_read(void);
+bool page_scan_open(void);
+bool page_scan_read(void);
 
 #pragma GCC visibility pop

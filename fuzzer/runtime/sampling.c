@@ -5,6 +5,7 @@
 #include "runtime.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/time.h>
@@ -22,9 +23,9 @@ static bool is_sampling;
 /* A hung program may flood standard error, so the samples get a file of their own. */
 static void open_file(void)
 {
-	char path[64];
+	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), CHANNEL_FOLDER "/" CHANNEL_REPORT_NAME ".hang%ld", SYS(getpid, 0));
+	snprintf(path, sizeof(path), "%s/" CHANNEL_REPORT_NAME ".hang%ld", sandbox_folder, SYS(getpid, 0));
 	file = (int)SYS(open, path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
 }
 

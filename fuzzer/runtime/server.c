@@ -1,9 +1,11 @@
 /* The fork server: the program, frozen at the snapshot point. */
+#include "children.h"
 #include "runtime.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -40,8 +42,7 @@ static int wait_for_worker(long worker)
 		continue;
 	channel->worker = 0;
 	crashes_note_exit(status);
-	/* Whatever the run left behind. The server is pid 2 of the sandbox, so this reaches nothing else. */
-	SYS(kill, -1, SIGKILL);
+	children_end_all(system_call);
 	return status;
 }
 
@@ -77,6 +78,7 @@ static void serve(void)
 	SYS(rt_sigprocmask, SIG_SETMASK, &all_signals, &program_mask, sizeof(program_mask));
 	if (channel->snapshot_point == SNAPSHOT_LATE)
 		buffer_errors();
+	SYS(prctl, PR_SET_CHILD_SUBREAPER, 1);
 	descriptors_survey();
 	pages_survey();
 	mappings_survey();

@@ -5,9 +5,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-
-/* The sandbox's init is 1. */
-#define SERVER_PID 2
+#include <unistd.h>
 
 /* Bytes. Sanitizers and glibc serve larger blocks straight from mmap. */
 #define LARGEST_SIZE_CLASS (128UL << 10)
@@ -23,12 +21,14 @@ void __msan_unpoison(const volatile void *memory, size_t size) __attribute__((we
 static bool served;
 static Main *program_main;
 
+const char *sandbox_folder;
+
 /* Runs before any patched code. A process that is not served may still run such code, so it gets scratch memory. */
 __attribute__((constructor)) static void map_channel(void)
 {
 	const int access = PROT_READ | PROT_WRITE;
 
-	served = SYS(getpid, 0) == SERVER_PID && SYS(fcntl, FD_CHANNEL, F_GETFD) >= 0;
+	served = SYS(lseek, FD_CHANNEL, 0, SEEK_END) == sizeof(*channel);
 	if (SYS(mmap, channel, sizeof(*channel), access,
 		MAP_FIXED_NOREPLACE | (served ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE),
 		served ? FD_CHANNEL : -1) != (long)channel) {
@@ -74,6 +74,7 @@ int __libc_start_main(Main *main, int argc, char **argv, void *init, void *fini,
 	StartMain *start = (StartMain *)dlsym(RTLD_NEXT, "__libc_start_main");
 
 	program_main = main;
+	sandbox_folder = getenv(FOLDER_VARIABLE) ?: CHANNEL_FOLDER;
 	crashes_catch(served);
 	cost_watch_heap();
 	sampling_install();

@@ -59,3 +59,27 @@ harness() {
 	run -2 ebfuzz run config.ini --set campaign.output=damaged
 	[[ $output == *"cannot read the seeds in"*program_seed_corpus.zip* ]]
 }
+
+@test "OSS-Fuzz's options file, AFL++'s coverage macros and LLVMFuzzerRunDriver all work" {
+	cat >own_main.c <<-'END'
+		#include <stdint.h>
+		#include <stdlib.h>
+		#include <string.h>
+		__AFL_COVERAGE();
+		int LLVMFuzzerRunDriver(int *, char ***, int (*)(const uint8_t *, size_t));
+		static int one(const uint8_t *data, size_t size) {
+			if (FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION && size > 2 && !memcmp(data, "bug", 3))
+				abort();
+			return 0;
+		}
+		int main(int argc, char **argv) { __AFL_COVERAGE_OFF(); return LLVMFuzzerRunDriver(&argc, &argv, one); }
+	END
+	ebfuzz-cc -O1 -fsanitize=address,fuzzer own_main.c -o program
+	echo '"bug"' >words.dict
+	printf '%s\n' '[libfuzzer]' 'max_len = 7' 'dict = words.dict' '[asan]' 'strict_memcmp=0' >program.options
+	configure ./program 'line = own_main.c:8'
+	ebfuzz run config.ini
+	grep strict_memcmp=0 "$(reproducer).txt"
+	[ -z "$(find out/default/queue -size +7c)" ]
+	[ -e out/default/fuzzer_setup ]
+}

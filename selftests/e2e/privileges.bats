@@ -168,14 +168,14 @@ NS_GET_OWNER_UID = 0xb704
 sys.exit(fcntl.ioctl(os.open(sys.argv[1], os.O_RDONLY), NS_GET_OWNER_UID, b"none") != bytes(4))' "/proc/$background/ns/user"
 }
 
-@test "where no namespace can be made, as in a default container, run says so and plan still works" {
+@test "where namespaces are asked for and cannot be made, run has the doctor's remedy and plan still works" {
 	cc "$PROGRAMS/mishaps/no_namespaces.c" -o no_namespaces
 	local contained=(setpriv '--bounding-set=-bpf,-sys_admin,-perfmon' ./no_namespaces)
 
-	run -2 "${contained[@]}" ebfuzz run config.ini
-	[[ $output == *"error: no permission for the sandbox's namespaces"*--privileged* ]]
+	run -2 "${contained[@]}" ebfuzz run config.ini --set program.sandbox=namespaces
+	[[ $output == *"error: no permission for the sandbox's namespaces"*--privileged*AppArmor* ]]
 	[ ! -e out ]
-	run -2 "${contained[@]}" ebfuzz doctor
+	run -0 "${contained[@]}" ebfuzz doctor
 	[[ $output == *'lacks   namespaces'* ]]
 	"${contained[@]}" ebfuzz plan config.ini
 }

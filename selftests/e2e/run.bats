@@ -62,10 +62,10 @@ refuses() {
 	expect_outcomes terminated-early crashed
 }
 
-@test "... without perf events, which leaves forking" {
+@test "... without perf events, so that the page tables are searched" {
 	record ./program
-	EBFUZZ_NO_PERF=1 reproduces_record
-	expect out/result.json .executor fork
+	EBFUZZ_NO_PERF=1 reproduces_record --set campaign.executor=rewind
+	expect out/result.json .executor rewind
 }
 
 @test "a seed that already crashes is minimised" {

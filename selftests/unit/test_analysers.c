@@ -64,7 +64,7 @@ static bool scan(const char *names, const char *files, double time_limit)
 	g_auto(GStrv) file_list = g_strsplit(files, " ", -1);
 	g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *source = g_build_filename(root, "src", NULL);
-	char *arguments[] = { "-I", "inc", "-DX=a b", "-fblocks", NULL };
+	char *arguments[] = { "-I", "inc", "-DX=a b", "-march=x86-64-v2", NULL };
 
 	for (char **file = file_list; *file; file++)
 		g_ptr_array_add(commands, g_memdup2(&(CompileCommand){ "/gone/build", *file, arguments },
@@ -96,7 +96,7 @@ static void assert_first_finding_in(const char *file)
 
 START_TEST(moved_sources_are_scanned_and_a_headers_finding_counts_once)
 {
-	g_autofree char *flags = g_strdup_printf("-I%s/src/inc -DX=a b -x c", root);
+	g_autofree char *flags = g_strdup_printf("-I%s/src/inc -DX=a b -march=x86-64-v2 -x c", root);
 
 	ck_assert(scan("auto", "a.c b.c", 0));
 	ck_assert_uint_eq(count_runs(flags), 2);

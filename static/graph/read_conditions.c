@@ -112,7 +112,7 @@ static void read_switch(Flows *flows, LLVMValueRef instruction)
 	add_condition(flows, condition, flows_node(flows, LLVMGetSuccessor(instruction, 0)), RELATION_ANY, 0);
 	condition.hook = hook_of(flows, instruction);
 	for (unsigned i = 1; i < LLVMGetNumSuccessors(instruction); i++) {
-		if (!flows_read_constant(LLVMGetOperand(instruction, 2 * i), &constant))
+		if (!flows_read_constant(ir_switch_case(instruction, i), &constant))
 			continue;
 		condition.location = read_case_location(flows->reader, location, constant);
 		add_condition(flows, condition, flows_node(flows, LLVMGetSuccessor(instruction, i)), RELATION_EQUAL,

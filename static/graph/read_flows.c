@@ -255,7 +255,7 @@ static void read_instruction(Flows *flows, LLVMValueRef instruction)
 		 (opcode == LLVMRet && LLVMGetNumOperands(instruction)))
 		define(flows, definition_at(flows_node(flows, instruction), variable), LLVMGetOperand(instruction, 0),
 		       0);
-	else if ((opcode == LLVMBr && LLVMIsConditional(instruction)) || opcode == LLVMSwitch)
+	else if (ir_is_conditional_branch(instruction) || opcode == LLVMSwitch)
 		read_branch(flows, instruction);
 	else if (ir_ends_node(instruction))
 		read_arguments(flows, instruction);

@@ -132,8 +132,8 @@ static void read_hook(Walk *walk, LLVMValueRef marker)
 			       : LLVMIsABinaryOperator(subject) ? VALUE_DIVISOR
 								: VALUE_INDEX;
 	if (hook.kind == HOOK_SWITCH)
-		for (int i = 1; i < LLVMGetNumOperands(subject); i++)
-			add_constant(builder, &hook, LLVMGetOperand(subject, i));
+		for (unsigned i = 1; i < LLVMGetNumSuccessors(subject); i++)
+			add_constant(builder, &hook, ir_switch_case(subject, i));
 	g_hash_table_insert(walk->hooks, marker, GUINT_TO_POINTER(builder->tables[TABLE_HOOKS]->len));
 	g_array_append_val(builder->tables[TABLE_HOOKS], hook);
 	builder_node(builder, walk->node)->hooks.count++;
@@ -151,12 +151,12 @@ static PlaceFlags flags_of_place(LLVMValueRef instruction)
 	case LLVMFPToUI:
 	case LLVMFPToSI:
 		return PLACE_ARITHMETIC;
-	case LLVMBr:
-		return LLVMIsConditional(instruction) ? PLACE_BRANCH : 0;
 	case LLVMSwitch:
 	case LLVMIndirectBr:
 		return PLACE_BRANCH;
 	default:
+		if (ir_is_conditional_branch(instruction))
+			return PLACE_BRANCH;
 		if (ir_ends_node(instruction))
 			return PLACE_CALL;
 		if (strstr(ir_callee_name(instruction), ".with.overflow."))

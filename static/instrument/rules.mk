@@ -32,10 +32,11 @@ $(COMPILER_LIB)/pass.so: $(PASS_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(call unsanitized,$(CFLAGS) $(LDFLAGS)) -shared $^ $(GLIB_LIBS) $(LLVM_LIBS) -lstdc++ -o $@
 
-$(B)/static/instrument/driver.o: static/instrument/driver.c include/harness.h include/sites.h
+$(B)/static/instrument/driver/%.o: static/instrument/driver/%.c static/instrument/driver/driver.h include/harness.h include/sites.h
 	@mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) -O1 -g -fPIC -fno-omit-frame-pointer -c $< -o $@
 
-$(COMPILER_LIB)/driver.a: $(B)/static/instrument/driver.o
+$(COMPILER_LIB)/driver.a: $(B)/static/instrument/driver/main.o $(B)/static/instrument/driver/files.o
 	@mkdir -p $(@D)
-	$(AR) rcs $@ $<
+	$(RM) $@
+	$(AR) rcs $@ $^

@@ -1,6 +1,7 @@
 #include "changes.h"
 
 #include "channel.h"
+#include "light.h"
 #include "mounts.h"
 
 #include <errno.h>
@@ -35,7 +36,7 @@ static bool differs(const struct stat *inside, const struct stat *outside)
 	       inside->st_mtim.tv_sec != outside->st_mtim.tv_sec || inside->st_mtim.tv_nsec != outside->st_mtim.tv_nsec;
 }
 
-static void list_folder(GArray *changes, const char *stored, const char *shown, unsigned depth)
+static void list_folder(GArray *changes, const char *stored, const char *shown, bool is_own, unsigned depth)
 {
 	g_autoptr(GDir) folder = g_dir_open(stored, 0, NULL);
 
@@ -44,20 +45,21 @@ static void list_folder(GArray *changes, const char *stored, const char *shown, 
 		g_autofree char *path = g_build_filename(shown, name, NULL);
 		struct stat inside, outside;
 
-		if (lstat(stored_path, &inside) != 0 || g_str_equal(path, CHANNEL_FOLDER "/" PRIVATE_FOLDER))
+		if (lstat(stored_path, &inside) != 0 || (is_own && !depth && g_str_equal(name, PRIVATE_FOLDER)) ||
+		    (S_ISLNK(inside.st_mode) && inside.st_mtime == MIRRORED_TIME))
 			continue;
 
-		bool is_new = g_str_has_prefix(path, CHANNEL_FOLDER "/") || lstat(path, &outside) != 0;
+		bool is_new = is_own || g_str_has_prefix(path, CHANNEL_FOLDER "/") || lstat(path, &outside) != 0;
 		if (is_new ? !S_ISCHR(inside.st_mode) : differs(&inside, &outside))
 			g_array_append_vals(changes, &(FileChange){ g_strdup(path), is_new }, 1);
 		if (S_ISDIR(inside.st_mode) && depth < MAX_LISTED_DEPTH)
-			list_folder(changes, stored_path, path, depth + 1);
+			list_folder(changes, stored_path, path, is_own, depth + 1);
 	}
 }
 
-void changes_list(GArray *changes, const char *stored, const char *shown)
+void changes_list(GArray *changes, const char *stored, const char *shown, bool is_own)
 {
-	list_folder(changes, stored, shown, 0);
+	list_folder(changes, stored, shown, is_own, 0);
 }
 
 /* The program decides what the path holds, so no link in it is followed. */

@@ -1,6 +1,7 @@
 #include "init.h"
 
 #include "channel.h"
+#include "children.h"
 #include "descriptors.h"
 #include "landlock.h"
 
@@ -95,11 +96,36 @@ static void reset_signals(void)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
+/* In a light sandbox the program gets a group of its own, so that a signal to that spares init. */
+static bool confine(const InitPlan *plan)
+{
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+		return false;
+	return plan->light ? setpgid(0, 0) == 0 && landlock_confine_to(plan->light->folder) && light_filter_calls()
+			   : landlock_confine(plan->mounts);
+}
+
+/* No overlay lets the program's user through root's folders, so the executable is opened before the user changes. */
+static G_GNUC_NORETURN void run_lightly(const InitPlan *plan)
+{
+	const Light *light = plan->light;
+	int executable = open(light->executable, O_PATH | O_CLOEXEC);
+
+	if (!user_become(plan->launch->user))
+		give_up(plan, "change user for", light->argv[0]);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (chdir(light->cwd) != 0)
+		give_up(plan, "enter", light->cwd);
+	syscall(SYS_execveat, executable, "", light->argv, light->environment, AT_EMPTY_PATH);
+	give_up(plan, "run", light->executable);
+}
+
 static G_GNUC_NORETURN void start_program(const InitPlan *plan)
 {
 	const Launch *launch = plan->launch;
 
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || !landlock_confine(plan->mounts))
+	reset_signals();
+	if (!confine(plan))
 		give_up(plan, "confine", launch->argv[0]);
 	close_range(0, ~0U, CLOSE_RANGE_CLOEXEC);
 	for (unsigned i = 0; i < plan->redirection_count; i++)
@@ -111,6 +137,8 @@ static G_GNUC_NORETURN void start_program(const InitPlan *plan)
 	if (!launch->has_other_layout || launch->has_shadow)
 		personality(ADDR_NO_RANDOMIZE);
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+	if (plan->light)
+		run_lightly(plan);
 	if (!user_become(launch->user))
 		give_up(plan, "change user for", launch->argv[0]);
 	if (chdir(launch->config->program.cwd) != 0)
@@ -135,21 +163,8 @@ static void send_processes(const InitPlan *plan)
 		give_up(plan, "open", "/proc");
 }
 
-void init_main(const InitPlan *plan)
+static pid_t fork_program(const InitPlan *plan)
 {
-	const char *failed;
-	char go;
-	int status;
-
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	setsid();
-	/* Pid 1 is shielded only from signals that it has no handler for. ebfuzz's would stop the campaign. */
-	reset_signals();
-	if ((failed = mounts_apply(plan->mounts, plan->folder)))
-		give_up(plan, "mount", failed);
-	raise_loopback();
-	if (read(plan->socket, &go, 1) != 1)
-		_exit(EXIT_FAILURE);
 	send_processes(plan);
 	/* This process has ebfuzz's shared memory, and may have the program's user. */
 	prctl(PR_SET_DUMPABLE, 0);
@@ -159,15 +174,87 @@ void init_main(const InitPlan *plan)
 		give_up(plan, "fork", plan->launch->argv[0]);
 	if (program == 0)
 		start_program(plan);
-	user_become((User){ geteuid(), getegid() });
 	close_range(0, ~0U, 0);
+	return program;
+}
+
+static G_GNUC_NORETURN void exit_as(int status)
+{
+	_exit(WIFSIGNALED(status) ? INIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+static long raw_call(long number, long a, long b, long c, long d, long e, long f)
+{
+	long result = syscall(number, a, b, c, d, e, f);
+
+	return result < 0 ? -errno : result;
+}
+
+/* Returns the program's wait status, or at SIGTERM 0. */
+static int await_program(pid_t program, const sigset_t *signals)
+{
+	int status = 0;
+
+	while (sigwaitinfo(signals, NULL) != SIGTERM)
+		for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG | __WALL)) > 0;)
+			if (ended == program)
+				return status;
+	return 0;
+}
+
+/* No namespace ends with it, so it outlives ebfuzz for as long as it takes to tidy up. */
+static G_GNUC_NORETURN void light_main(const InitPlan *plan)
+{
+	char folder[PATH_MAX], go;
+	pid_t ebfuzz = getppid();
+	sigset_t signals;
+	int status = 0;
+
+	g_strlcpy(folder, plan->light->folder, sizeof(folder));
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	if (read(plan->socket, &go, 1) == 1) {
+		pid_t program = fork_program(plan);
+
+		forget_heap();
+		status = await_program(program, &signals);
+	}
+	children_end_all(raw_call);
+	if (getppid() != ebfuzz)
+		execve("/bin/rm", (char *[]){ "rm", "-rf", "--", folder, NULL }, (char *[]){ NULL });
+	exit_as(status);
+}
+
+void init_main(const InitPlan *plan)
+{
+	const char *failed;
+	char go;
+	int status;
+
+	setsid();
+	/* Pid 1 is shielded only from signals that it has no handler for. ebfuzz's would stop the campaign. */
+	reset_signals();
+	if (plan->light)
+		light_main(plan);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if ((failed = mounts_apply(plan->mounts, plan->folder)))
+		give_up(plan, "mount", failed);
+	raise_loopback();
+	if (read(plan->socket, &go, 1) != 1)
+		_exit(EXIT_FAILURE);
 
 	bool is_service = config_has_service(plan->launch->config);
+	pid_t program = fork_program(plan);
+	user_become((User){ geteuid(), getegid() });
 	forget_heap();
 	while (wait(&status) != program)
 		continue;
 	/* A service may go on in a child. */
 	while (status == 0 && is_service && wait(&status) > 0)
 		continue;
-	_exit(WIFSIGNALED(status) ? INIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status));
+	exit_as(status);
 }

@@ -1,6 +1,7 @@
-/* Pid 1 of a sandbox. The program cannot be that itself: abort() would turn into SIGSEGV. */
+/* The first process of a sandbox, which ends with all of it. As pid 1 the program's abort() would turn into SIGSEGV. */
 #pragma once
 
+#include "light.h"
 #include "mounts.h"
 
 typedef struct {
@@ -9,7 +10,8 @@ typedef struct {
 
 typedef struct {
 	const Launch *launch;
-	const Mounts *mounts;
+	const Mounts *mounts; /* one of these two is NULL */
+	const Light *light;
 	char **environment;
 	int folder; /* the sandbox's own, as a detached mount */
 	int socket; /* init waits for a byte on this, sends its /proc, and sends an InitFailure or closes it */

@@ -269,11 +269,11 @@ GArray *mounts_changes(const Mounts *mounts, const char *folder)
 {
 	GArray *changes = changes_new();
 
-	changes_list(changes, folder, CHANNEL_FOLDER);
+	changes_list(changes, folder, CHANNEL_FOLDER, true);
 	for (unsigned i = 0; i < mounts->overlays->len; i++) {
 		const Overlay *overlay = &g_array_index(mounts->overlays, Overlay, i);
 
-		changes_list(changes, overlay->upper, overlay->path);
+		changes_list(changes, overlay->upper, overlay->path, false);
 	}
 	return changes;
 }

@@ -6,6 +6,11 @@
 
 #define NEW_NAMESPACES (CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWIPC)
 
+#define NAMESPACES_REMEDY                                                                        \
+	"use sudo, start the container with --privileged, or allow user namespaces: the sysctl " \
+	"user.max_user_namespaces, "                                                             \
+	"or on Ubuntu the AppArmor profile among ebfuzz's examples"
+
 /* Whether the process has that right now. */
 bool namespaces_are_allowed(void);
 

@@ -1,8 +1,8 @@
 #include "privileges.h"
 
 #include "channel.h"
+#include "light.h"
 #include "loader/loader.h"
-#include "loader/perf.h"
 #include "namespaces.h"
 #include "user.h"
 
@@ -72,6 +72,14 @@ static bool keep_what_is_needed(const Config *config, GError **error)
 	return true;
 }
 
+/* An older verifier may take an empty program and refuse the tracker. */
+static bool tracker_loads(void)
+{
+	g_autoptr(Loader) loader = loader_new(NULL);
+
+	return loader;
+}
+
 static bool settle_tracker(Config *config, GError **error)
 {
 	const char *obstacle = loader_obstacle();
@@ -84,12 +92,34 @@ static bool settle_tracker(Config *config, GError **error)
 	config->campaign.may_host_tracker = config->campaign.tracker != TRACKER_EBPF && !config->program.uses_probes;
 	if (config->campaign.tracker != TRACKER_AUTO)
 		return true;
+	if (!obstacle && !tracker_loads())
+		obstacle = "the kernel refuses the tracker's BPF programs";
 	config->campaign.tracker = obstacle ? TRACKER_PROCESS : TRACKER_EBPF;
-	if (obstacle && !process.namespace_failure)
-		note("%s, so the tracker runs inside the program%s", obstacle,
-		     perf_has_page_faults() ? ""
-		     : user_was_root()	    ? ", and commands are forked for each run, not rewound"
-					    : ", and commands are forked for each run, not rewound; sudo is faster");
+	if (obstacle)
+		note("%s, so the tracker runs inside the program", obstacle);
+	return true;
+}
+
+static bool settle_sandbox(Config *config, GError **error)
+{
+	SandboxChoice choice = config->program.sandbox;
+
+	if (process.namespace_failure && (choice == SANDBOX_NAMESPACES || config->program.uses_probes))
+		return fail(error,
+			    "no permission for the sandbox's namespaces, not even in a user namespace "
+			    "(%s); " NAMESPACES_REMEDY "%s",
+			    g_strerror(process.namespace_failure),
+			    config->program.uses_probes ? "" : "; or set [program] sandbox = auto");
+	if (choice == SANDBOX_LIGHT && config->program.uses_probes)
+		return fail(error, "probes need the sandbox's namespaces; remove [program] sandbox");
+	if (choice == SANDBOX_AUTO)
+		config->program.sandbox = process.namespace_failure ? SANDBOX_LIGHT : SANDBOX_NAMESPACES;
+	if (config->program.sandbox == SANDBOX_LIGHT)
+		note("%sthe light sandbox is used, which does not contain %s",
+		     choice == SANDBOX_AUTO ? "no namespaces can be made, so " : "", light_gaps());
+	if (config->program.sandbox == SANDBOX_LIGHT && *config->program.libraries)
+		note("in the light sandbox, a plug-in gives feedback only if the program loads it by its name and not "
+		     "by a path");
 	return true;
 }
 
@@ -99,10 +129,5 @@ bool privileges_settle(Config *config, GError **error)
 		return fail(error,
 			    "ebfuzz needs %d descriptors and may open %ld; raise the hard limit, as with ulimit -Hn",
 			    FD_LIMIT, sysconf(_SC_OPEN_MAX));
-	if (!settle_tracker(config, error))
-		return false;
-	if (process.namespace_failure)
-		return fail(error, "no permission for the sandbox's namespaces, not even in a user namespace (%s); %s",
-			    g_strerror(process.namespace_failure), privileges_remedy());
-	return keep_what_is_needed(config, error);
+	return settle_tracker(config, error) && settle_sandbox(config, error) && keep_what_is_needed(config, error);
 }

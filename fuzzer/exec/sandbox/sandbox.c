@@ -39,6 +39,7 @@ struct Sandbox {
 	pid_t pid;
 	int pidfd, socket;
 	Mounts *mounts;
+	Light *light;	/* NULL with namespaces */
 	DIR *processes; /* its /proc */
 };
 
@@ -103,7 +104,7 @@ Sandbox *sandbox_new(const Launch *launch, GError **error)
 
 	*sandbox = (Sandbox){
 		.launch = launch,
-		.folder = mount_tmpfs(launch->config->program.memory + size_of_modules(launch->program)),
+		.folder = -1,
 		.input = -1,
 		.input_reader = -1,
 		.output = -1,
@@ -111,8 +112,13 @@ Sandbox *sandbox_new(const Launch *launch, GError **error)
 		.pidfd = -1,
 		.socket = -1,
 	};
+	if (launch->config->program.sandbox == SANDBOX_LIGHT && !(sandbox->light = light_new(error)))
+		return NULL;
+	sandbox->folder = sandbox->light
+				  ? open(sandbox->light->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+				  : mount_tmpfs(launch->config->program.memory + size_of_modules(launch->program));
 	if (sandbox->folder < 0 || !create_files(sandbox)) {
-		fail_without_root(error, "make a tmpfs");
+		fail_without_root(error, sandbox->light ? "make files in $TMPDIR" : "make a tmpfs");
 		return NULL;
 	}
 	sandbox->folder_path = g_strdup_printf("/proc/self/fd/%d", sandbox->folder);
@@ -138,9 +144,10 @@ void sandbox_free(Sandbox *sandbox)
 	const int descriptors[] = { sandbox->folder, sandbox->input, sandbox->input_reader, sandbox->output,
 				    sandbox->null,   sandbox->pidfd, sandbox->socket };
 
-	/* The kernel ends a pid namespace with its init. */
+	/* The kernel ends a pid namespace with its init. A light sandbox's has to do that itself. */
 	if (sandbox->pid > 0) {
-		kill(sandbox->pid, SIGKILL);
+		shutdown(sandbox->socket, SHUT_WR);
+		kill(sandbox->pid, sandbox->light ? SIGTERM : SIGKILL);
 		reap(sandbox);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(descriptors); i++)
@@ -148,6 +155,7 @@ void sandbox_free(Sandbox *sandbox)
 			close(descriptors[i]);
 	g_clear_pointer(&sandbox->processes, closedir);
 	g_clear_pointer(&sandbox->mounts, mounts_free);
+	g_clear_pointer(&sandbox->light, light_free);
 	g_free(sandbox->folder_path);
 	g_free(sandbox->copies_path);
 	g_free(sandbox);
@@ -208,32 +216,33 @@ static void give_to_root(const Sandbox *sandbox)
 			return;
 }
 
+static bool lay_out(Sandbox *sandbox, char **environment, bool patched, GError **error)
+{
+	if (sandbox->light)
+		return light_lay_out(sandbox->light, sandbox->launch, g_strdupv(environment), patched, error);
+	sandbox->mounts = mounts_new(sandbox->launch, sandbox->folder_path, patched, error);
+	give_to_root(sandbox);
+	return sandbox->mounts;
+}
+
 bool sandbox_prepare(Sandbox *sandbox, const RuntimeDescriptors *runtime, GError **error)
 {
 	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
 	g_auto(GStrv) environment = launch_environment(sandbox->launch, runtime ? PURPOSE_FUZZ : PURPOSE_REPLAY);
 	int sockets[2];
 
+	if (!lay_out(sandbox, environment, runtime && !sandbox->launch->config->program.uses_probes, error))
+		return false;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
 		return fail_errno(error, "cannot make a socket for the sandbox");
 	sandbox->socket = sockets[0];
 
-	sandbox->mounts = mounts_new(sandbox->launch, sandbox->folder_path,
-				     runtime && !sandbox->launch->config->program.uses_probes, error);
-	if (!sandbox->mounts) {
-		close(sockets[1]);
-		return false;
-	}
-
-	InitPlan plan = { sandbox->launch, sandbox->mounts, environment, sandbox->folder, sockets[1], { { 0 } }, 0 };
-	struct clone_args request = {
-		.flags = NEW_NAMESPACES | CLONE_PIDFD,
-		.pidfd = (uintptr_t)&sandbox->pidfd,
-		.exit_signal = SIGCHLD,
-	};
-	give_to_root(sandbox);
+	InitPlan plan = { sandbox->launch, sandbox->mounts, sandbox->light, environment,
+			  sandbox->folder, sockets[1],	    { { 0 } },	    0 };
 	plan_descriptors(&plan, sandbox, runtime);
-	sandbox->pid = (pid_t)syscall(SYS_clone3, &request, sizeof(request));
+	/* A container's profile may answer clone3 with ENOSYS. */
+	sandbox->pid = (pid_t)syscall(SYS_clone, (sandbox->light ? 0 : NEW_NAMESPACES) | CLONE_PIDFD | SIGCHLD, NULL,
+				      &sandbox->pidfd, NULL, 0);
 	if (sandbox->pid == 0) {
 		close(sockets[0]);
 		init_main(&plan);
@@ -332,7 +341,12 @@ GArray *sandbox_changes(const Sandbox *sandbox)
 {
 	G_GNUC_UNUSED g_auto(RootRights) rights = root_rights();
 
-	return mounts_changes(sandbox->mounts, sandbox->folder_path);
+	if (!sandbox->light)
+		return mounts_changes(sandbox->mounts, sandbox->folder_path);
+
+	GArray *changes = changes_new();
+	changes_list(changes, sandbox->light->folder, sandbox->light->folder, true);
+	return changes;
 }
 
 bool sandbox_undo(const Sandbox *sandbox, const FileChange *change)
@@ -349,6 +363,12 @@ bool sandbox_is_half_full(const Sandbox *sandbox)
 {
 	struct statvfs space;
 
+	/* Its disk is not its own. */
+	if (sandbox->light) {
+		g_autoptr(GArray) changes = sandbox_changes(sandbox);
+
+		return changes->len >= MAX_LISTED_CHANGES;
+	}
 	return fstatvfs(sandbox->folder, &space) == 0 &&
 	       (space.f_ffree < space.f_files / 2 ||
 		space.f_bfree * space.f_frsize < sandbox->launch->config->program.memory / 2);
@@ -357,4 +377,9 @@ bool sandbox_is_half_full(const Sandbox *sandbox)
 DIR *sandbox_processes(const Sandbox *sandbox)
 {
 	return sandbox->processes;
+}
+
+bool sandbox_is_light(const Sandbox *sandbox)
+{
+	return sandbox->light;
 }

@@ -1,6 +1,7 @@
 /*
  * One start of the program, in namespaces of its own: no network, no other processes, no lasting writes, never root.
- * All of it lives in a tmpfs that is mounted nowhere else, so nothing is left behind however ebfuzz ends.
+ * All of it lives in a tmpfs that is mounted nowhere else, so nothing is left behind however ebfuzz ends. light.h has
+ * what takes their place where no namespace can be made.
  */
 #pragma once
 
@@ -54,6 +55,9 @@ bool sandbox_is_half_full(const Sandbox *sandbox);
 
 /* Its /proc, or NULL if the program has not started or is gone. */
 DIR *sandbox_processes(const Sandbox *sandbox);
+
+/* Whether that /proc is the machine's, which has other processes too. */
+bool sandbox_is_light(const Sandbox *sandbox);
 
 typedef struct {
 	uint64_t resident; /* bytes, of the largest process */

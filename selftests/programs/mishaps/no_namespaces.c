@@ -1,4 +1,4 @@
-/* Runs a command as a container's seccomp profile would: with no unshare, and no clone3. */
+/* Runs a command as a container's seccomp profile would: with no namespaces, mounts, BPF, perf or fixed addresses. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -16,6 +16,12 @@ int main(int argc, char **argv)
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 		REFUSE(SYS_unshare, EPERM),
 		REFUSE(SYS_clone3, ENOSYS),
+		REFUSE(SYS_fsopen, EPERM),
+		REFUSE(SYS_mount, EPERM),
+		REFUSE(SYS_bpf, EPERM),
+		REFUSE(SYS_perf_event_open, EPERM),
+		REFUSE(SYS_userfaultfd, EPERM),
+		REFUSE(SYS_personality, EPERM),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	struct sock_fprog filter = { sizeof(rules) / sizeof(rules[0]), rules };

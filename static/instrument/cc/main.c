@@ -35,6 +35,13 @@ static const char *const compile_options[] = {
 static const char *const afl_macros[] = {
 	"-D__AFL_HAVE_MANUAL_CONTROL=1",
 	"-D__AFL_INIT()=((void)0)",
+	/* ebfuzz chooses for itself which code to count. */
+	"-D__AFL_COVERAGE()=extern int __ebfuzz_no_coverage_control;",
+	"-D__AFL_COVERAGE_START_OFF()=extern int __ebfuzz_no_coverage_control;",
+	"-D__AFL_COVERAGE_ON()=((void)0)",
+	"-D__AFL_COVERAGE_OFF()=((void)0)",
+	"-D__AFL_COVERAGE_DISCARD()=((void)0)",
+	"-D__AFL_COVERAGE_SKIP()=((void)0)",
 	"-D__AFL_LOOP(count)=__extension__({ static int __ebfuzz_passes; (void)(count); !__ebfuzz_passes++; })",
 	"-D__AFL_FUZZ_INIT()=long __ebfuzz_read(int, void *, unsigned long) __asm__(\"read\"); "
 	"unsigned char __ebfuzz_input[1 << 20]; "
@@ -117,8 +124,11 @@ int main(int argc, char **argv)
 	g_autoptr(GPtrArray) arguments = response_files_expand(argv + (argc > 0));
 	g_auto(Invocation) invocation = invocation_read(arguments);
 
-	if (invocation.preprocesses)
+	if (invocation.preprocesses) {
+		/* As under AFL++ and OSS-Fuzz. It comes first, so that -U takes it back. */
+		g_ptr_array_insert(invocation.arguments, 0, g_strdup("-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1"));
 		add_options(invocation.arguments, afl_macros);
+	}
 	if (invocation.compiles)
 		add_pass(invocation.arguments, invocation.recorded);
 	if (invocation.links)

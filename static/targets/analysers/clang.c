@@ -1,7 +1,11 @@
 #include "analyser.h"
 
 /* The default checkers look at no array index, and overflows are most of what fuzzing confirms. */
+#if LLVM_VERSION_MAJOR >= 21
+#define BOUNDS_CHECKERS "-analyzer-checker=security.ArrayBound,alpha.unix.cstring.OutOfBounds"
+#else
 #define BOUNDS_CHECKERS "-analyzer-checker=alpha.security.ArrayBoundV2,alpha.unix.cstring.OutOfBounds"
+#endif
 /* States explored for each function. The default of 225,000 takes longer than a short campaign. */
 #define BUDGET "max-nodes=20000"
 

@@ -1,9 +1,7 @@
-/* The main() of a libFuzzer harness. Under ebfuzz it hands over to the runtime; by itself it runs the inputs given. */
-#include "harness.h"
-#include "sites.h"
+/* Runs a harness on files, and has the functions that libFuzzer offers to one. */
+#include "driver.h"
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -13,16 +11,10 @@
 
 #define EXIT_ERROR 2
 
-TestOneInput LLVMFuzzerTestOneInput;
-__attribute__((weak)) int LLVMFuzzerInitialize(int *argc, char ***argv);
-__attribute__((weak)) CustomMutator LLVMFuzzerCustomMutator;
-__attribute__((weak)) CustomCrossOver LLVMFuzzerCustomCrossOver;
 __attribute__((weak)) PlainMutator LLVMFuzzerMutate;
+int LLVMFuzzerRunDriver(int *argc, char ***argv, TestOneInput *test_one);
 
-/* The runtime's. Without ebfuzz nothing calls a mutator. */
-static PlainMutator *ebfuzz_driver_mutate;
-
-__asm__(".pushsection " DRIVER_SECTION ",\"\",@progbits\n.byte 1\n.popsection");
+PlainMutator *ebfuzz_driver_mutate;
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity)
 {
@@ -61,16 +53,16 @@ static uint8_t *ebfuzz_driver_read(int file, const char *name, size_t *size)
 	return exact;
 }
 
-static void ebfuzz_driver_run_file(int file, const char *name)
+static void ebfuzz_driver_run_file(TestOneInput *test_one, int file, const char *name)
 {
 	size_t size;
 	uint8_t *data = ebfuzz_driver_read(file, name, &size);
 
-	LLVMFuzzerTestOneInput(data, size);
+	test_one(data, size);
 	free(data);
 }
 
-static void ebfuzz_driver_run_path(int parent, const char *name)
+static void ebfuzz_driver_run_path(TestOneInput *test_one, int parent, const char *name)
 {
 	int file = openat(parent, name, O_RDONLY | O_CLOEXEC);
 	if (file < 0)
@@ -79,11 +71,11 @@ static void ebfuzz_driver_run_path(int parent, const char *name)
 	struct dirent **entries;
 	int count = scandirat(file, ".", &entries, NULL, alphasort);
 	if (count < 0) {
-		ebfuzz_driver_run_file(file, name);
+		ebfuzz_driver_run_file(test_one, file, name);
 	} else {
 		for (int i = 0; i < count; i++) {
 			if (entries[i]->d_name[0] != '.')
-				ebfuzz_driver_run_path(file, entries[i]->d_name);
+				ebfuzz_driver_run_path(test_one, file, entries[i]->d_name);
 			free(entries[i]);
 		}
 		free(entries);
@@ -91,27 +83,25 @@ static void ebfuzz_driver_run_path(int parent, const char *name)
 	close(file);
 }
 
-int main(int argc, char **argv)
+void ebfuzz_driver_run_all(TestOneInput *test_one, int argc, char **argv)
 {
-	if (LLVMFuzzerInitialize)
-		LLVMFuzzerInitialize(&argc, &argv);
-
-	PlainMutator *(*offer)(CustomMutator *, CustomCrossOver *) = dlsym(RTLD_DEFAULT, "ebfuzz_mutators_v1");
-	if (offer)
-		ebfuzz_driver_mutate = offer(LLVMFuzzerCustomMutator, LLVMFuzzerCustomCrossOver);
-
-	void (*serve)(TestOneInput *) = dlsym(RTLD_DEFAULT, "ebfuzz_harness_v1");
-	if (serve)
-		serve(LLVMFuzzerTestOneInput);
-
 	int paths = 0;
+
 	for (int i = 1; i < argc; i++) {
 		if (argv[i][0] != '-') {
-			ebfuzz_driver_run_path(AT_FDCWD, argv[i]);
+			ebfuzz_driver_run_path(test_one, AT_FDCWD, argv[i]);
 			paths++;
 		}
 	}
 	if (paths == 0)
-		ebfuzz_driver_run_file(STDIN_FILENO, "standard input");
+		ebfuzz_driver_run_file(test_one, STDIN_FILENO, "standard input");
+}
+
+/* To ebfuzz such a program is a command, whose snapshot is taken as it reads the input here. */
+int LLVMFuzzerRunDriver(int *argc, char ***argv, TestOneInput *test_one)
+{
+	if (LLVMFuzzerInitialize)
+		LLVMFuzzerInitialize(argc, argv);
+	ebfuzz_driver_run_all(test_one, *argc, *argv);
 	return EXIT_SUCCESS;
 }
