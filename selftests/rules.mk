@@ -69,7 +69,7 @@ FORMATTED = $(shell find $(wildcard include static bpf loader fuzzer selftests/f
 	-name '*.[ch]' -o -name '*.cpp')
 # BPF programs need other flags; the compiler and the kernel's verifier check those. The test programs' bugs are their point.
 TIDIED = $(filter-out bpf/% selftests/programs/% $(DEMO)/%,$(filter %.c,$(FORMATTED)))
-SCRIPTS = .ci/run $(wildcard selftests/*.sh selftests/*/*.sh selftests/e2e/*.bash selftests/slow/*.bats docs/completion/* docs/examples/*.sbatch) $(E2E_TESTS)
+SCRIPTS = .ci/run $(wildcard selftests/*.sh selftests/*/*.sh selftests/e2e/*.bash selftests/slow/*.bats docs/completion/* docs/examples/*.sbatch docs/examples/*.sh) $(E2E_TESTS)
 
 lint: all ## Run clang-format, clang-tidy, shellcheck, flake8 and mypy
 	@clang-format-$(SETUP_LLVM) --dry-run --Werror $(FORMATTED)

@@ -10,6 +10,7 @@ from collections import deque
 from .agreement import print_agreement
 from .build import TOOLCHAINS, build
 from .catalog import BenchError, Case, progress, select_cases
+from .changes import print_changes
 from .contenders import Contender, baseline_tools, read_contender
 from .crowd import print_crowd
 from .draw import TRIAL_SECONDS, Target, draw_targets
@@ -20,16 +21,18 @@ from .fixed import check_fixed
 from .foreign import foreign_reports
 from .fuzzers import FUZZERS
 from .gates import suite
+from .planted import print_planted
 from .soak import soak
 from .stages import print_stages
 from .table import markdown, print_table
 from .trials import Trial, run_trials
 
 STEPS = ["fetch", "build", "verify", "plan", "draw", *EXPERIMENTS, "agree", "crowd", "soak", "closed", "fixed",
-         "stages", "elsewhere", "table", "quick"]
+         "stages", "changes", "planted", "elsewhere", "table", "quick"]
 DEFAULT_STEPS = ["fetch", "build", "verify", "run", "table"]
 DEFAULT_SECONDS = {"run": 180, "reach": TRIAL_SECONDS, "foreign": 180, "speed": 10, "findings": 180, "crowd": 60,
-                   "soak": 1800, "gates": suite.TRIAL_SECONDS, "fixed": 60, "stages": 30}
+                   "soak": 1800, "gates": suite.TRIAL_SECONDS, "fixed": 60, "stages": 30, "changes": 30,
+                   "planted": 300}
 # For the steps that are too slow for every case.
 DEFAULT_CASES = {"soak": ["libxml2"]}
 TARGETS_PER_PROGRAM = 4
@@ -181,6 +184,10 @@ def run_step(step: str, cases: list[Case], arguments: argparse.Namespace) -> Non
         check_fixed(cases, arguments.seconds or DEFAULT_SECONDS[step])
     elif step == "stages":
         print_stages(cases, lambda chosen, contender: run_alone(chosen, contender, arguments))
+    elif step == "changes":
+        print_changes(cases, arguments.seconds or DEFAULT_SECONDS[step])
+    elif step == "planted":
+        print_planted(arguments.draw, arguments.seconds or DEFAULT_SECONDS[step])
     elif step == "elsewhere":
         check_elsewhere(cases)
     elif step == "table":

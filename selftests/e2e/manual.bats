@@ -57,24 +57,24 @@ completions() {
 
 @test "the CI recipe passes a change to the docs, and fails one that brings a bug" {
 	need_root
-	sed -n '/^```sh/,/^```$/p' "$TOP/docs/ci.md" | grep -v '^```' > fuzz.sh
 	sed -n '/^```ini/,/^```$/p' "$TOP/docs/ci.md" | grep -v '^```' | sed 's/10m/1m/' > fuzz.ini
 	mkdir -p tests/inputs
 	echo hello > tests/inputs/seed
-	echo 'parser:' > Makefile
+	cat > parser.c <<-END
+		#include <stdio.h>
+		int main(int argc, char **argv) { volatile char seen[256] = { 0 }; FILE *file = fopen(argv[1], "r"); return file && seen[getc(file) & 255]; }
+	END
 	commit() { git add -A && git -c user.name=test -c user.email=test@example.org commit -qm "$1"; }
+	gate() { "$TOP/docs/examples/gate.sh" base fuzz.ini parser 'make parser'; }
 	git init -q -b base
 	commit base
 	git checkout -q -b change
 	echo words > README
 	commit docs
-	sh -e fuzz.sh base
+	gate
 
-	cat > parser.c <<-END
-		#include <stdio.h>
-		int main(int argc, char **argv) { volatile char seen[200] = { 0 }; FILE *file = fopen(argv[1], "r"); return file && seen[getc(file) & 255]; }
-	END
+	sed -i s/256/200/ parser.c
 	commit bug
-	run -1 sh -e fuzz.sh base
-	jq -e 'any(.runs[].results[]; .level == "error" and .properties.verdict == "reproduced")' out/findings.sarif
+	run -1 gate
+	jq -e 'any(.runs[].results[]; .level == "error" and .properties.newCrash)' out/findings.sarif
 }
