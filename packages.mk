@@ -8,7 +8,7 @@ SETUP_LLVM ?= $(if $(filter debian-unstable,$(DISTRIBUTION)),23,19)
 BUILD_PACKAGES := build-essential pkg-config clang-$(SETUP_LLVM) llvm-$(SETUP_LLVM) llvm-$(SETUP_LLVM)-dev \
 	libclang-rt-$(SETUP_LLVM)-dev $(if $(filter ubuntu-%,$(DISTRIBUTION)),linux-tools-generic,bpftool) libbpf-dev \
 	libelf-dev libdw-dev libglib2.0-dev libicu-dev libinih-dev libjansson-dev libexpat1-dev libxxhash-dev libzip-dev \
-	libarchive-dev zlib1g-dev libzydis-dev
+	libarchive-dev libpcap-dev zlib1g-dev libzydis-dev
 TEST_PACKAGES := check bats iproute2 python3 python3-jsonschema jq autoconf automake libtool cmake meson ninja-build \
 	ccache gdb elfutils dwz cppcheck flawfinder tmux git clang-format-$(SETUP_LLVM) clang-tidy-$(SETUP_LLVM) shellcheck \
 	flake8 mypy
@@ -16,7 +16,7 @@ TEST_PACKAGES := check bats iproute2 python3 python3-jsonschema jq autoconf auto
 # Only for the build. The tests and linters are set up for Debian.
 FEDORA_PACKAGES := gcc gcc-c++ make pkgconf-pkg-config clang llvm llvm-devel compiler-rt bpftool libbpf-devel \
 	elfutils-libelf-devel elfutils-devel glib2-devel libicu-devel inih-devel jansson-devel expat-devel xxhash-devel \
-	libzip-devel libarchive-devel zlib-devel zydis-devel
+	libzip-devel libarchive-devel libpcap-devel zlib-devel zydis-devel
 
 # Installs those of the packages $(1) that are missing.
 define apt_install
@@ -30,7 +30,7 @@ endef
 
 # The libraries by their names for pkg-config, each with the oldest version that will do where that matters.
 LIBRARIES := glib-2.0:2.74 gio-2.0 icu-uc libbpf:1.1 libelf libdw inih jansson:2.14 expat libxxhash:0.8 libzip \
-	libarchive zlib
+	libarchive libpcap zlib
 OLDEST_GLIBC := 2.36
 
 # Prints the first library that is missing or too old.

@@ -24,7 +24,7 @@
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 /* Comparisons that one probe logs in a run: enough for a table of keywords, and few enough to spare the log. */
-#define LOGGED_INTEGERS 32
+#define LOGGED_INTEGERS 64
 #define LOGGED_BYTES 255
 
 struct {
@@ -46,15 +46,25 @@ static void count(struct family_probe *probe, __u32 index, const struct pt_regs 
 	probe->ways[way]++;
 }
 
+/* Past its limit a probe keeps replacing its latest, since the last comparison is often the one that decides. */
 static void log_compare(struct family_probe *probe, const struct pt_regs *registers)
 {
-	if (probe->logged >= (probe->compare_kind == FAMILY_COMPARES_BYTES ? LOGGED_BYTES : LOGGED_INTEGERS))
-		return;
-	probe->logged++;
+	__u32 occurrence = probe->ways[0] + probe->ways[1] - 1;
 
-	__u32 place = __sync_fetch_and_add(&shared.compare_count, 1);
-	if (place < FAMILY_COMPARES)
-		read_compare(&shared.compares[place], probe, registers);
+	if (probe->hook - shared.first_logged_hook >= shared.logged_hook_count ||
+	    occurrence < shared.first_logged_occurrence)
+		return;
+	if (probe->logged++ < (probe->compare_kind == FAMILY_COMPARES_BYTES ? LOGGED_BYTES : LOGGED_INTEGERS))
+		probe->last_logged = __sync_fetch_and_add(&shared.compare_count, 1);
+
+	__u32 place = probe->last_logged;
+	if (place >= FAMILY_COMPARES)
+		return;
+
+	struct family_compare *compare = &shared.compares[place];
+	read_compare(compare, probe, registers);
+	compare->occurrence = occurrence < 0xffff ? occurrence : 0xffff;
+	compare->order = shared.compares_seen++;
 }
 
 /* The cookie holds the probe's index, and above that its link. */
@@ -65,20 +75,24 @@ int on_probe(struct pt_regs *registers)
 	__u32 index = cookie;
 	struct family_probe *probe = bpf_map_lookup_elem(&probes, &index);
 
-	if (!probe || probe->link != cookie >> 32)
+	if (probe ? probe->link != cookie >> 32 : index != FAMILY_FRAME_EDGE)
 		return 0;
 
 	/* A probe fires in every process that maps the file; only the family may be counted. */
 	struct thread *thread = current_thread();
 	if (!thread)
 		return 0;
-	probe->hits++;
-	if (probe->event_count)
-		follow_steps(thread, probe, registers);
+	if (!probe) {
+		close_frames(thread, registers);
+		return 0;
+	}
+	/* A hit that ends a run saves more than it costs. */
+	if (!probe->event_count || !follow_steps(thread, probe, registers))
+		probe->hits++;
 	if (!is_serving(thread))
 		return 0;
 	count(probe, index, registers);
-	if (shared.logs_compares && probe->compare_kind)
+	if (probe->compare_kind)
 		log_compare(probe, registers);
 	return 0;
 }

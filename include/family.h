@@ -19,6 +19,9 @@
 #define FAMILY_REGISTERS 17 /* numbered as in machine.h */
 #define FAMILY_NO_CONDITION 16
 
+/* In place of a probe's index: the first instruction of a function that has a uretprobe, or its return. */
+#define FAMILY_FRAME_EDGE 0xffffffffU
+
 enum family_role {
 	FAMILY_MEMBER = 1,
 	FAMILY_CLIENT, /* ebfuzz itself */
@@ -48,10 +51,10 @@ struct family_probe {
 	struct family_operand operands[3];
 
 	/* Set by the kernel. */
-	__u32 hits;    /* since ebfuzz last cleared them, whoever's request it was */
-	__u32 run;     /* that the rest is about */
-	__u32 ways[2]; /* not taken, taken */
-	__u8 logged;
+	__u32 hits;		   /* since ebfuzz last cleared them, whoever's request it was */
+	__u32 run;		   /* that the rest is about */
+	__u32 ways[2];		   /* not taken, taken */
+	__u32 logged, last_logged; /* how many of its comparisons are in the log, and where the latest is */
 };
 
 /* The same layout as the channel's Compare. */
@@ -59,7 +62,7 @@ struct family_compare {
 	__u32 hook;
 	__u8 lengths[2];
 	__u8 operands[2][FAMILY_OPERAND_BYTES];
-	__u16 occurrence; /* always 0 */
+	__u16 occurrence;
 	__u32 order;
 };
 
@@ -90,13 +93,27 @@ struct family_request {
 	__u32 output_length;
 };
 
+/* How much of each state is on one thread's stack. */
+struct family_steps {
+	__u32 fired[TRACKER_STATES]; /* a bit for each step whose probe it has hit */
+	struct tracker_stack stacks[TRACKER_STATES];
+};
+
+/* A map of its own, since a command's runtime maps it too, and resets the execution for each run. */
+struct family_run {
+	struct tracker_execution execution;
+	struct family_steps origin; /* of a command at its snapshot, which each run starts from */
+};
+
 struct family_shared {
 	/* Set by ebfuzz. */
 	__u32 run;	  /* counts from 1; 0 between runs */
 	__u32 serves_all; /* there is no client: all that the family does counts */
 	__u32 adopts;	  /* what ebfuzz forks now joins the family */
-	__u32 epoch;	  /* changes with the set of probed steps, and makes each thread forget its stack */
-	__u32 logs_compares;
+	__u32 is_command; /* a fork server runs it, and any of its runs may be ended at a dead end */
+	__u32 epoch;	  /* changes with a service's probed steps, and makes each thread forget its stack */
+	__u32 has_uretprobes;
+	__u32 first_logged_hook, logged_hook_count, first_logged_occurrence;
 	__u32 is_asleep; /* ebfuzz waits for the bell, and does not look at `changes` */
 	struct tracker_tables tracker;
 	/* For each step, a bit for the low 12 bits of each address that its callee may return to. */
@@ -104,13 +121,12 @@ struct family_shared {
 	__u32 gaps[TRACKER_STATES]; /* a bit for each step whose callee need not be the next step's function */
 
 	/* Set by the kernel. */
-	struct tracker_execution execution;
 	struct family_request request;
 	__u32 changes;			/* counts the moments when a request may be done, and the faults */
 	__s32 busy[FAMILY_RECENT_RUNS]; /* threads that serve a run and are not asleep */
 	__u64 entered[TRACKER_STATES][TRACKER_STEPS];
 	__u32 missed_faults; /* that came while `fault` was taken */
-	__u32 touched_count, compare_count;
+	__u32 touched_count, compare_count, compares_seen;
 	__u32 touched[FAMILY_TOUCHED]; /* the probes that this run has hit */
 	struct family_compare compares[FAMILY_COMPARES];
 	char output[FAMILY_OUTPUT_BYTES + FAMILY_WRITE_BYTES];

@@ -52,6 +52,7 @@ typedef enum {
 	NODE_STARTS_BLOCK = 1 << 0,
 	NODE_CALLS = 1 << 1,
 	NODE_CALLS_INDIRECTLY = 1 << 2,
+	NODE_REPORTS_FAULT = 1 << 3, /* in machine code, where a sanitizer's check has failed */
 } NodeFlags;
 
 typedef struct {
@@ -101,7 +102,7 @@ typedef struct {
 	NodeId node;
 	LocationId location; /* or GRAPH_NONE */
 	uint8_t kind;
-	uint8_t meaning; /* a comparison's Predicate, or a ValueRole. Machine code has none */
+	uint8_t meaning; /* a comparison's Predicate, or a ValueRole */
 	uint16_t width;	 /* of an integer operand in bytes: 1, 2, 4 or 8. Bits above it are arbitrary */
 	Span constants;	 /* a switch's cases, or a comparison's constant operand */
 	Span slots;
@@ -129,6 +130,8 @@ typedef enum {
 	GRAPH_LSAN = 1 << 6,	     /* alone, or as part of ASan */
 	GRAPH_POINTS_TO = 1 << 7,    /* indirect calls come from points-to analysis, and not from types alone */
 	GRAPH_MACHINE_CODE = 1 << 8, /* decoded, not built with ebfuzz-cc: see machine.h */
+	GRAPH_INCOMPLETE = 1 << 9,   /* the decoder had no table of its functions, and may have missed some */
+	GRAPH_OF_SERVICE = 1 << 10,  /* only the workers that it forks are ever ended early */
 } GraphFlags;
 
 typedef struct Graph {
@@ -147,7 +150,7 @@ typedef struct Graph {
 	const char *strings; /* equal names have equal ids */
 	const Registration *registrations;
 	uint32_t registration_count;
-	/* See flows.h. Empty for machine code. */
+	/* See flows.h. */
 	const struct Definition *definitions;
 	const struct Condition *conditions;
 	uint32_t definition_count, condition_count;
@@ -156,17 +159,19 @@ typedef struct Graph {
 	const struct Operand *operands;
 	const struct NodeExtent *extents;
 	uint32_t extent_count;
-	GBytes *storage;     /* holds all of the above */
-	GArray *grown_links; /* holds `links` once a call has been added */
+	uint32_t borrowed_module_count; /* as in Program */
+	GBytes *storage;		/* holds all of the above */
+	GArray *grown_links;		/* holds `links` once a call has been added */
 } Graph;
 
 /* The files that a command consists of. */
 typedef struct {
-	char *executable;	    /* the ELF file that really runs: not a libtool wrapper */
-	GPtrArray *environment;	    /* NAME=value that such a wrapper would have set */
-	GPtrArray *modules;	    /* paths: the executable, then each library and plug-in built with ebfuzz-cc */
-	GPtrArray *other_libraries; /* paths of those that were not */
-	GArray *held_files;	    /* descriptors behind the paths that lead into /proc */
+	char *executable;		/* the ELF file that really runs: not a libtool wrapper */
+	GPtrArray *environment;		/* NAME=value that such a wrapper would have set */
+	GPtrArray *modules;		/* paths: the executable, then each library and plug-in built with ebfuzz-cc */
+	GPtrArray *other_libraries;	/* paths of those that were not */
+	GArray *held_files;		/* descriptors behind the paths that lead into /proc */
+	unsigned borrowed_module_count; /* the last of `modules`, which are there only because a report names them */
 } Program;
 
 /* `environment` holds the user's NAME=value settings, and `libraries` any plug-ins that they named. */

@@ -4,7 +4,7 @@
  *
  * It differs from a graph of bitcode in three ways. Slots are places for uprobes, and must never be patched. Critical
  * edges are not split: a conditional jump's flags tell which way it goes. Hooks have no stub, since their operands
- * can be read at their node's probe; there are only HOOK_COMPARE and HOOK_BYTES, and at most one in a node.
+ * can be read at their node's probe; a node has at most one: HOOK_COMPARE, HOOK_SWITCH or HOOK_BYTES.
  */
 #pragma once
 
@@ -27,6 +27,9 @@ Program *program_from_command(char *const *argv, const char *cwd, char *const *e
  * and gets a path in /proc, so each module's path can be opened and probed for as long as the Program lives.
  */
 Program *program_from_process(pid_t pid, char *const *libraries, GError **error);
+
+/* Adds to its modules the libraries that the frames of these Reports lie in. */
+void program_borrow_libraries(Program *program, const GPtrArray *reports);
 
 /* Reads the graph from the cache, or decodes it. Notes what is lost for want of lines or symbols. */
 Graph *graph_from_machine_code(const Program *program, GError **error);
@@ -70,6 +73,7 @@ typedef struct Probe {
 	uint32_t frame_register;
 	int32_t frame_offset;
 	NodeId taken, not_taken; /* of a branch; GRAPH_NONE for one that leaves the function, and for other kinds */
+	NodeId passed;		 /* of a branch that a sanitizer has added: the way when all is well. Else GRAPH_NONE */
 } Probe;
 
 /*
@@ -81,9 +85,16 @@ const Probe *machine_probe(const Graph *graph, NodeId node);
 /* Its first instruction, or NULL. For a site, where the fault may come before the last. */
 const Probe *machine_first_probe(const Graph *graph, NodeId node);
 
+/* Whether it ends in a branch of the program's own, or is got to with none: a function, or a case of a jump table. */
+bool machine_is_worth_probing(const Graph *graph, NodeId node);
+
+/* Why a uretprobe on the step's function would be unsafe or dear, as a clause; or NULL. Takes a pass over the graph. */
+struct Step;
+const char *step_uretprobe_obstacle(const Graph *graph, const struct Step *step);
+
 typedef enum {
 	OPERAND_IMMEDIATE, /* `value` */
-	OPERAND_REGISTER,  /* `base` */
+	OPERAND_REGISTER,  /* `base` + `value` */
 	OPERAND_MEMORY,	   /* what lies at base + index * scale + value; either register may be REGISTER_NONE */
 } OperandKind;
 
@@ -96,8 +107,9 @@ typedef struct Operand {
 #define HOOK_OPERANDS 3
 
 /*
- * Where a hook's operands are at machine_probe() of its node: two of the hook's width for HOOK_COMPARE, and two
- * pointers and a length for HOOK_BYTES. `test x, x` is given as a comparison of x with 0.
+ * Where a hook's operands are at machine_probe() of its node. HOOK_BYTES has two pointers and a length. The others have
+ * two of the hook's width and a mask for the first, so `test x, y` is a comparison of x & y with 0. A switch's hook is
+ * at the bounds check before its jump.
  */
 const Operand *machine_operands(const Graph *graph, HookId hook);
 

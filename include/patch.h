@@ -5,7 +5,8 @@
 
 typedef struct Patch Patch;
 
-/* Copies module i to `folder`/i. Fails if it is no longer what the graph describes, or its site table is damaged. */
+/* Copies module i to `folder`/i. Fails if it is no longer what the graph describes, or its site table is damaged.
+ * The copies of machine code must be left as they are. */
 Patch *patch_new(const Graph *graph, const char *folder, GError **error);
 
 /* Closes the copies, so that they can be run. They stay in their folder. */

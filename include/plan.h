@@ -67,7 +67,7 @@ typedef struct {
 	unsigned remoteness; /* 0 if it sets that very variable to a value that will do */
 } Prerequisite;
 
-/* For the branch whose wanted successor is `way`. There are none for machine code. */
+/* For the branch whose wanted successor is `way`. */
 GArray *prerequisites(const Graph *graph, NodeId way, NodeTest *has_run, const void *context);
 
 /* NodeId: where the address of a function is stored or passed on, so that it can be called through a pointer. */

@@ -112,9 +112,10 @@ const Stack *report_stack(const Report *report, StateRole role);
  */
 GPtrArray *reports_read(const char *path, const char *program, GError **error);
 
-/* The same for a graph's program. With machine code, frames that stay mere addresses are of use too. */
+/* The same in two steps, for a graph that is built in between. With machine code, mere addresses are of use too. */
 struct Graph;
-GPtrArray *reports_read_for(const char *path, const struct Graph *graph, GError **error);
+GPtrArray *reports_parse(const char *path, const char *program, GError **error);
+bool reports_fit_graph(GPtrArray *reports, const char *path, const struct Graph *graph, GError **error);
 
 /*
  * The first sanitizer report in a program's own output, or NULL. Fast enough for every crash: nothing is unwrapped or

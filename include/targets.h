@@ -34,7 +34,7 @@ bool target_frame_accepts(const TargetFrame *frame, const Frame *actual);
 bool target_frame_hides(const TargetFrame *frame, const Frame *actual);
 
 /* One real stack frame: a run of frames that were inlined into each other. */
-typedef struct {
+typedef struct Step {
 	GArray *nodes;	/* NodeId: where the next step is called, or for the last step the site. Never empty */
 	unsigned frame; /* index of its innermost frame in the state */
 	bool direct;	/* the step before it calls it with nothing unknown between */

@@ -128,6 +128,23 @@ static inline void tracker_enter(struct tracker_execution *execution, struct tra
 	}
 }
 
+static inline bool tracker_may_lose(const struct tracker_plan *plan, const struct tracker_execution *execution,
+				    struct tracker_event event)
+{
+	__u32 state = event.state % TRACKER_STATES;
+
+	return event.kind == TRACKER_DEAD_END && execution->run && !execution->spawned &&
+	       execution->deepest[state] != plan->states[state].steps;
+}
+
+/* Returns whether the run has now lost every target. */
+static inline bool tracker_lose(const struct tracker_plan *plan, struct tracker_execution *execution,
+				struct tracker_event event)
+{
+	execution->lost |= 1U << (plan->states[event.state % TRACKER_STATES].target % TRACKER_TARGETS);
+	return plan->must_lose && (execution->lost & plan->must_lose) == plan->must_lose;
+}
+
 /*
  * Applies one event to its state's stack. Returns whether the run has now lost every target.
  * A probe lists later states first, so that it advances a target by one state at most.
@@ -140,14 +157,10 @@ static inline bool tracker_apply(const struct tracker_plan *plan, struct tracker
 	tracker_leave(stack, frame.self);
 	if (event.kind == TRACKER_ENTER)
 		tracker_enter(execution, stack, state, event, frame);
-	if (event.kind != TRACKER_DEAD_END || execution->run == 0 || execution->spawned)
+	if (!tracker_may_lose(plan, execution, event))
 		return false;
-	if (execution->deepest[event.state % TRACKER_STATES] == state.steps)
-		return false;
-	if (event.step && (stack->depth != event.step || !tracker_follows(stack, frame)))
-		return false;
-	execution->lost |= 1U << (state.target % TRACKER_TARGETS);
-	return plan->must_lose && (execution->lost & plan->must_lose) == plan->must_lose;
+	return (!event.step || (stack->depth == event.step && tracker_follows(stack, frame))) &&
+	       tracker_lose(plan, execution, event);
 }
 
 /* What ebfuzz shares with the code that runs the state machine. */

@@ -19,6 +19,7 @@ struct Family {
 	struct service_bpf *skeleton;
 	Uprobes *uprobes;
 	struct ring_buffer *bell;
+	struct family_run *run;
 	struct family_probe *probes;
 	size_t probes_size;
 	uint32_t runs;
@@ -93,6 +94,13 @@ static int ignore_ring(G_GNUC_UNUSED void *context, G_GNUC_UNUSED void *data, G_
 	return 0;
 }
 
+static void *map_array(const struct bpf_map *map, size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
 static bool load(Family *family, uint32_t probe_capacity, bool follows_requests)
 {
 	struct service_bpf *skeleton = family->skeleton;
@@ -107,12 +115,10 @@ static bool load(Family *family, uint32_t probe_capacity, bool follows_requests)
 		return false;
 	family_shared(family)->serves_all = !follows_requests;
 	family->probes_size = probe_capacity * sizeof(struct family_probe);
-
-	void *probes = mmap(NULL, family->probes_size, PROT_READ | PROT_WRITE, MAP_SHARED,
-			    bpf_map__fd(skeleton->maps.probes), 0);
-	family->probes = probes == MAP_FAILED ? NULL : probes;
+	family->probes = map_array(skeleton->maps.probes, family->probes_size);
+	family->run = map_array(skeleton->maps.runs, sizeof(*family->run));
 	family->bell = ring_buffer__new(bpf_map__fd(skeleton->maps.bell), ignore_ring, NULL, NULL);
-	return family->probes && family->bell && set_role(family, getpid(), FAMILY_CLIENT);
+	return family->probes && family->run && family->bell && set_role(family, getpid(), FAMILY_CLIENT);
 }
 
 Family *family_new(uint32_t probe_capacity, bool follows_requests, GError **error)
@@ -137,6 +143,8 @@ void family_free(Family *family)
 	}
 	if (family->probes)
 		munmap(family->probes, family->probes_size);
+	if (family->run)
+		munmap(family->run, sizeof(*family->run));
 	ring_buffer__free(family->bell);
 	service_bpf__destroy(family->skeleton);
 	g_free(family);
@@ -150,6 +158,16 @@ struct family_shared *family_shared(const Family *family)
 struct family_probe *family_probes(const Family *family)
 {
 	return family->probes;
+}
+
+struct family_run *family_run(const Family *family)
+{
+	return family->run;
+}
+
+int family_run_fd(const Family *family)
+{
+	return bpf_map__fd(family->skeleton->maps.runs);
 }
 
 Uprobes *family_uprobes(const Family *family)
@@ -255,15 +273,17 @@ void family_silence(Family *family)
 	family->changes_seen = __atomic_load_n(&family_shared(family)->changes, __ATOMIC_SEQ_CST);
 }
 
-void family_begin_run(Family *family)
+void family_begin_run(Family *family, bool ends_lost_workers)
 {
 	struct family_shared *shared = family_shared(family);
 	uint32_t run = ++family->runs ?: ++family->runs;
 
-	shared->execution = (struct tracker_execution){ .run = run };
+	if (!shared->is_command)
+		family->run->execution =
+			(struct tracker_execution){ .run = run, .signal = ends_lost_workers ? SIGKILL : 0 };
 	shared->request = (struct family_request){ 0 };
 	shared->busy[run % FAMILY_RECENT_RUNS] = 0;
-	shared->touched_count = shared->compare_count = 0;
+	shared->touched_count = shared->compare_count = shared->compares_seen = 0;
 	__atomic_store_n(&shared->run, run, __ATOMIC_SEQ_CST);
 }
 

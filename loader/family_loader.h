@@ -15,9 +15,13 @@ Family *family_new(uint32_t probe_capacity, bool follows_requests, GError **erro
 void family_free(Family *family);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Family, family_free)
 
-/* Both are the kernel's own memory. */
+/* These are the kernel's own memory. */
 struct family_shared *family_shared(const Family *family);
 struct family_probe *family_probes(const Family *family);
+struct family_run *family_run(const Family *family);
+
+/* For a command's runtime to map family_run(). */
+int family_run_fd(const Family *family);
 
 Uprobes *family_uprobes(const Family *family);
 
@@ -40,6 +44,6 @@ void family_silence(Family *family);
  */
 bool family_await(Family *family, struct pollfd *sources, size_t count, double seconds);
 
-/* Clears what the last run left, and counts from now. */
-void family_begin_run(Family *family);
+/* Clears what the last run left, and counts from now. A command's runtime decides by itself what is ended. */
+void family_begin_run(Family *family, bool ends_lost_workers);
 void family_end_run(Family *family);

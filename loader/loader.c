@@ -111,7 +111,8 @@ bool loader_attach(Loader *loader, const char *path, const TrackerProbe *probes,
 		offsets[i] = probes[i].offset;
 		cookies[i] = (uint64_t)probes[i].event_count << 32 | probes[i].first_event;
 	}
-	return count == 0 || uprobes_attach(loader->uprobes, 0, path, offsets, cookies, count, error);
+	return count == 0 ||
+	       uprobes_attach(loader->uprobes, 0, &(UprobeList){ path, offsets, cookies, count, false }, error);
 }
 
 void loader_reset(Loader *loader)

@@ -65,7 +65,7 @@ bool perf_has_page_faults(void)
 	return event >= 0 && close(event) == 0;
 }
 
-int perf_open_uprobe(const char *path, uint64_t offset)
+int perf_open_uprobe(const char *path, uint64_t offset, bool at_return)
 {
 	g_autofree char *type = NULL;
 
@@ -74,6 +74,7 @@ int perf_open_uprobe(const char *path, uint64_t offset)
 
 	struct perf_event_attr event = {
 		.type = g_ascii_strtoull(type, NULL, 10),
+		.config = at_return,
 		.uprobe_path = (uintptr_t)path,
 		.probe_offset = offset,
 	};

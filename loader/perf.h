@@ -16,7 +16,7 @@ int perf_open_page_faults(pid_t pid);
 
 bool perf_has_page_faults(void);
 
-int perf_open_uprobe(const char *path, uint64_t offset);
+int perf_open_uprobe(const char *path, uint64_t offset, bool at_return);
 
 /* A counter's value, or 0 if it is not open. */
 uint64_t perf_read(int counter);

@@ -9,6 +9,7 @@
 
 /* BPF_TRACE_UPROBE_MULTI, which libbpf 1.1 and its kernel headers lack. */
 #define ATTACH_UPROBE_MULTI 48
+#define MULTI_AT_RETURN 1
 
 /* Detaching waits for the kernel's grace periods, which links share if they are closed together. */
 #define DETACHING_THREADS 256
@@ -32,16 +33,16 @@ struct Uprobes {
 	GThreadPool *closers; /* made when it is first needed: threads keep the rights that they were started with */
 };
 
-static int create_multi_link(int program, const char *path, const uint64_t *offsets, const uint64_t *cookies,
-			     size_t count)
+static int create_multi_link(int program, const UprobeList *list)
 {
 	MultiLinkRequest request = {
 		.program = program,
 		.attach_type = ATTACH_UPROBE_MULTI,
-		.path = (uintptr_t)path,
-		.offsets = (uintptr_t)offsets,
-		.cookies = (uintptr_t)cookies,
-		.count = count,
+		.path = (uintptr_t)list->path,
+		.offsets = (uintptr_t)list->offsets,
+		.cookies = (uintptr_t)list->cookies,
+		.count = list->count,
+		.probe_flags = list->at_return ? MULTI_AT_RETURN : 0,
 	};
 
 	return (int)syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request));
@@ -65,7 +66,7 @@ static bool kernel_has_multi(void)
 	if (program < 0)
 		return false;
 
-	bool known = create_multi_link(program, "/", &zero, &zero, 1) < 0 && errno == EBADF;
+	bool known = create_multi_link(program, &(UprobeList){ "/", &zero, &zero, 1, false }) < 0 && errno == EBADF;
 	close(program);
 	return known;
 }
@@ -97,10 +98,10 @@ void uprobes_free(Uprobes *uprobes)
 }
 
 /* The link keeps its perf event alive, so one descriptor stands for the probe. */
-static int create_perf_link(int program, const char *path, uint64_t offset, uint64_t cookie)
+static int create_perf_link(int program, const UprobeList *list, size_t index)
 {
-	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = cookie);
-	int event = perf_open_uprobe(path, offset);
+	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = list->cookies[index]);
+	int event = perf_open_uprobe(list->path, list->offsets[index], list->at_return);
 
 	if (event < 0)
 		return -1;
@@ -118,15 +119,14 @@ static bool keep_link(Uprobes *uprobes, unsigned group, int link, GError **error
 	return true;
 }
 
-bool uprobes_attach(Uprobes *uprobes, unsigned group, const char *path, const uint64_t *offsets,
-		    const uint64_t *cookies, size_t count, GError **error)
+bool uprobes_attach(Uprobes *uprobes, unsigned group, const UprobeList *list, GError **error)
 {
 	int program = bpf_program__fd(uprobes->program);
 
 	if (uprobes->multi)
-		return keep_link(uprobes, group, create_multi_link(program, path, offsets, cookies, count), error);
-	for (size_t i = 0; i < count; i++)
-		if (!keep_link(uprobes, group, create_perf_link(program, path, offsets[i], cookies[i]), error))
+		return keep_link(uprobes, group, create_multi_link(program, list), error);
+	for (size_t i = 0; i < list->count; i++)
+		if (!keep_link(uprobes, group, create_perf_link(program, list, i), error))
 			return false;
 	return true;
 }

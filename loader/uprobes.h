@@ -14,9 +14,16 @@ int uprobes_load_empty(int attach_type);
 Uprobes *uprobes_new(struct bpf_program *program);
 void uprobes_free(Uprobes *uprobes);
 
+/* Places in one file. */
+typedef struct {
+	const char *path;
+	const uint64_t *offsets, *cookies;
+	size_t count;
+	bool at_return; /* each is a function's start, and gets a uretprobe */
+} UprobeList;
+
 /* `group` is any number, by which these probes can be detached without the others. */
-bool uprobes_attach(Uprobes *uprobes, unsigned group, const char *path, const uint64_t *offsets,
-		    const uint64_t *cookies, size_t count, GError **error);
+bool uprobes_attach(Uprobes *uprobes, unsigned group, const UprobeList *list, GError **error);
 
 /* Returns at once; the kernel needs a tenth of a second or more for each link. */
 void uprobes_detach(Uprobes *uprobes);

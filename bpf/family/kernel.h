@@ -40,7 +40,7 @@ struct files_struct {
 
 struct task_struct {
 	unsigned __state;
-	int pid, tgid;
+	int pid, tgid, exit_signal;
 	struct task_struct *group_leader;
 	struct files_struct *files;
 };

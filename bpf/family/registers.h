@@ -58,14 +58,17 @@ static void read_compare(struct family_compare *compare, const struct family_pro
 			 const struct pt_regs *registers)
 {
 	bool is_bytes = probe->compare_kind == FAMILY_COMPARES_BYTES;
-	__u64 length = is_bytes ? operand_value(registers, &probe->operands[2], sizeof(length)) : 0;
+	/* A length for bytes, and a mask for integers. */
+	__u64 third = operand_value(registers, &probe->operands[2], is_bytes ? sizeof(third) : probe->width);
 
 	*compare = (struct family_compare){ .hook = probe->hook, .lengths = { sizeof(__u64), sizeof(__u64) } };
 	for (int side = 0; side < 2; side++) {
 		__u64 value = operand_value(registers, &probe->operands[side], is_bytes ? sizeof(value) : probe->width);
 
+		if (!is_bytes && side == 0)
+			value &= third;
 		if (is_bytes)
-			compare->lengths[side] = read_bytes(compare->operands[side], value, length);
+			compare->lengths[side] = read_bytes(compare->operands[side], value, third);
 		else
 			__builtin_memcpy(compare->operands[side], &value, sizeof(value));
 	}

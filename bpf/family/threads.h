@@ -7,9 +7,8 @@ struct thread {
 	bool is_handed;	   /* another thread woke it for the request, and it has not read the connection itself */
 	bool has_accepted; /* it has taken the connection, and read nothing from it yet */
 	bool is_worker;	   /* a process that was forked for the connection, and has served no other */
-	__u32 epoch;
-	__u32 fired[TRACKER_STATES]; /* a bit for each step whose probe it has hit */
-	struct tracker_stack stacks[TRACKER_STATES];
+	__u32 epoch;	   /* that its steps are of: a service's, or the number of a command's run */
+	struct family_steps steps;
 };
 
 /* Kept with each process's first thread, which is all that a pidfd can name. */
@@ -41,7 +40,22 @@ struct {
 	__uint(max_entries, 1 << 16);
 } bell SEC(".maps");
 
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct family_run);
+} runs SEC(".maps");
+
 struct family_shared shared;
+
+static struct family_run *current_run(void)
+{
+	__u32 key = 0;
+
+	return bpf_map_lookup_elem(&runs, &key);
+}
 
 /* The bell costs the service an interrupt, so it is spared while ebfuzz is looking anyway. */
 static void announce(bool always_rings)
@@ -137,7 +151,12 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	if (is_process && !bpf_task_storage_get(&roles, child, &member, BPF_LOCAL_STORAGE_GET_F_CREATE))
 		shared.tracker.dropped++;
 
+	/* A command's fork server gives its workers no exit signal. Anything else may get where its parent cannot. */
 	struct thread *source = known_thread(parent);
+	struct family_run *run = current_run();
+	if (run && run->execution.run &&
+	    (shared.is_command ? child->exit_signal : source && source->is_worker && is_serving(source)))
+		run->execution.spawned = 1;
 	if (!source)
 		return 0;
 

@@ -124,7 +124,7 @@ void executors_guess_mode(Executors *executors)
 
 bool executors_calibrate(Executors *executors, const Input *samples, size_t count, GError **error)
 {
-	/* An unmodified program has one way to be run, and keeps its probes within their budget as it goes. */
+	/* A service has one way to be run, and keeps its probes within their budget as it goes. */
 	if (!executor_has_modes(executors->fuzzer->runner->executor))
 		return true;
 

@@ -144,9 +144,8 @@ void campaign_explain(Campaign *campaign, const bool *wanted)
 				campaign->display.listing,
 				SEARCH_TIME,
 				&failure };
-	/* Further requests could change or end a service that is not ebfuzz's, and no operands are known of machine
-	 * code. */
-	bool may_run = !campaign->config->program.uses_probes && !fuzzer->runner->error;
+	/* Further requests could change or end a service that is not ebfuzz's. */
+	bool may_run = !config_has_service(campaign->config) && !fuzzer->runner->error;
 	double budget = MIN(campaign_time(campaign), campaign->config->campaign.time);
 	double deadline = may_run ? clock_now() + MAX(EXPLAINING_TIME, EXPLAINING_SHARE * budget) : 0;
 

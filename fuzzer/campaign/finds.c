@@ -131,7 +131,7 @@ static bool take_shallow_crash(Campaign *campaign, Source source, const Find *fi
 	const Config *config = campaign->config;
 	unsigned id = 0;
 
-	if (!find->is_news || !config->techniques.shallow_crashes || config->program.uses_probes)
+	if (!find->is_news || !config->techniques.shallow_crashes || config_has_service(config))
 		return true;
 
 	const Trace *trace = tracer_run(campaign->fuzzer->tracer, input_of(find->input), TRACE_PATH, error);

@@ -3,6 +3,7 @@
 #include "activity.h"
 #include "analysers.h"
 #include "fuzzer/config/value.h"
+#include "fuzzer/exec/protocol/learning.h"
 #include "fuzzer/exec/sandbox/privileges.h"
 #include "fuzzer/exec/uprobe/daemon.h"
 #include "fuzzer/output/json_text.h"
@@ -130,6 +131,8 @@ static bool load_graph(Plan *plan, GError **error)
 
 	plan->graph = config->program.uses_probes ? graph_from_machine_code(plan->program, error)
 						  : graph_load(plan->program, config->techniques.points_to, error);
+	if (plan->graph && config_has_service(config))
+		plan->graph->flags |= GRAPH_OF_SERVICE;
 	return plan->graph;
 }
 
@@ -183,18 +186,26 @@ static bool add_logs(Plan *plan, const GPtrArray *logs, GError **error)
 	return true;
 }
 
-/* Their addresses are those of the user's build, whichever is fuzzed. */
-static bool read_reports(Plan *plan, GError **error)
+static bool parse_reports(Plan *plan, GPtrArray *logs, GError **error)
 {
-	g_autoptr(GPtrArray) logs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-
 	for (char **path = plan->config->targets.reports; *path; path++) {
-		GPtrArray *reports = reports_read_for(*path, plan->graph, error);
+		GPtrArray *reports = reports_parse(*path, plan->program->executable, error);
 
 		if (!reports)
 			return false;
 		g_ptr_array_add(logs, reports);
+		if (plan->config->program.uses_probes)
+			program_borrow_libraries(plan->program, reports);
 	}
+	return true;
+}
+
+/* Their addresses are those of the user's build, whichever is fuzzed. */
+static bool resolve_reports(Plan *plan, const GPtrArray *logs, GError **error)
+{
+	for (unsigned i = 0; i < logs->len; i++)
+		if (!reports_fit_graph(logs->pdata[i], plan->config->targets.reports[i], plan->graph, error))
+			return false;
 	return add_logs(plan, logs, error);
 }
 
@@ -221,11 +232,12 @@ Plan *plan_new_empty(Config *config)
 Plan *plan_new(Config *config, GError **error)
 {
 	g_autoptr(Plan) plan = plan_new_empty(config);
+	g_autoptr(GPtrArray) logs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 
 	plan->program = find_program(plan, error);
 	privileges_program_found();
-	if (!plan->program || !read_findings(plan, error) || !load_graph(plan, error) || !plan_find_base(plan, error) ||
-	    !read_reports(plan, error))
+	if (!plan->program || !read_findings(plan, error) || !parse_reports(plan, logs, error) ||
+	    !load_graph(plan, error) || !plan_find_base(plan, error) || !resolve_reports(plan, logs, error))
 		return NULL;
 	if (*config->targets.scan && !run_analysers(plan, error))
 		return NULL;
@@ -234,7 +246,7 @@ Plan *plan_new(Config *config, GError **error)
 	if (!config->program.uses_probes && has_function(plan->graph, DRAFT_MARKER))
 		json_object_set_new(plan->needs, "harness", json_string("drafted"));
 	note_doubts(plan->targets);
-	return g_steal_pointer(&plan);
+	return framing_learn(config, error) ? g_steal_pointer(&plan) : NULL;
 }
 
 void plan_free(Plan *plan)

@@ -47,6 +47,15 @@ static Tracking *affordable(const Executors *executors, const uint32_t *hits, si
 	return tracking;
 }
 
+static Tracking *copy_of(const Tracking *tracking, bool is_hosted)
+{
+	g_autofree uint32_t *no_hits = g_new0(uint32_t, tracking->events->len);
+	Tracking *copy = tracking_within_budget(tracking, no_hits, 0, true);
+
+	copy->is_hosted = is_hosted;
+	return copy;
+}
+
 /*
  * A run of a fast harness can afford hardly one uprobe. The runtime then hosts the tracker, if that follows more
  * steps.
@@ -56,6 +65,9 @@ bool executors_choose_probes(Executors *executors, const Input *samples, size_t 
 	Fuzzer *fuzzer = executors->fuzzer;
 	uint32_t *hits = executor_tables(tracer_executor(fuzzer->tracer))->hits;
 
+	/* The executor of an unmodified program retires its own. */
+	if (executors->plan->config->program.uses_probes)
+		return executors_set_fuzzing_tracking(executors, copy_of(executors->tracking, false), error);
 	memset(hits, 0, executors->tracking->events->len * sizeof(*hits));
 	for (size_t i = 0; i < count && executors->tracking->events->len; i++)
 		tracer_run(fuzzer->tracer, samples[i], TRACE_PATH, &fuzzer->runner->error);
@@ -88,15 +100,6 @@ static Tracking *without_hottest(Executors *executors)
 	return tracking_within_budget(tracking, prices, 0, true);
 }
 
-static Tracking *hosted_copy(const Tracking *tracking)
-{
-	g_autofree uint32_t *no_hits = g_new0(uint32_t, tracking->events->len);
-	Tracking *copy = tracking_within_budget(tracking, no_hits, 0, true);
-
-	copy->is_hosted = true;
-	return copy;
-}
-
 bool executors_keep_probe_budget(Executors *executors, GError **error)
 {
 	double now = clock_now(), elapsed = now - executors->last_audit.time;
@@ -110,7 +113,7 @@ bool executors_keep_probe_budget(Executors *executors, GError **error)
 		return true;
 	if (kind == &uprobes && executors->plan->config->campaign.may_host_tracker) {
 		executors->prefers_hosting = true;
-		return executors_set_fuzzing_tracking(executors, hosted_copy(executors->fuzzing_tracking), error);
+		return executors_set_fuzzing_tracking(executors, copy_of(executors->fuzzing_tracking, true), error);
 	}
 	return executors_set_fuzzing_tracking(executors, without_hottest(executors), error);
 }

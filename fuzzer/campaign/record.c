@@ -12,11 +12,15 @@ static Status gather(Campaign *campaign)
 	const Runner *runner = fuzzer->runner;
 	Tally last = campaign->display.last_shown;
 	Result *result = campaign->result;
+	ProbeCounts fast = executor_probes(runner->executor),
+		    tracing = executor_probes(tracer_executor(fuzzer->tracer));
 
 	result->seconds = campaign_time(campaign);
 	result->executions = runner->counts.runs;
 	result->terminated_early = runner->counts.lost_runs;
 	result->executor = executor_name(runner->executor, runner->options.mode);
+	result->uprobes = fast.uprobes + tracing.uprobes;
+	result->uretprobes = fast.uretprobes + tracing.uretprobes;
 	memcpy(result->techniques, fuzzer->counts, sizeof(result->techniques));
 
 	Status status = {

@@ -1,6 +1,7 @@
 /* The inputs that a campaign starts from: what the output folder holds, then the seeds. */
 #include "activity.h"
 #include "fuzzer/exec/input_files.h"
+#include "fuzzer/exec/protocol/learning.h"
 #include "fuzzer/output/outcome.h"
 #include "oss_fuzz_files.h"
 #include "parts.h"
@@ -75,8 +76,11 @@ static bool take_file(const Intake *intake, const char *path, GError **error)
 	if (g_str_has_suffix(path, SEED_ARCHIVE_SUFFIX))
 		return take_archive(intake, path, error);
 
-	g_autoptr(GBytes) seed = seed_read(path, error);
-	return seed && take(intake, input_of(seed), path, error);
+	g_autoptr(GPtrArray) seeds = inputs_read(intake->campaign->config, path, error);
+	for (unsigned i = 0; seeds && i < seeds->len && !campaign_is_over(intake->campaign); i++)
+		if (!take(intake, input_of(seeds->pdata[i]), path, error))
+			return false;
+	return seeds;
 }
 
 static bool take_files(const Intake *intake, const GPtrArray *paths, GError **error)

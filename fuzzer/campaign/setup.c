@@ -74,7 +74,7 @@ static bool make_fuzzer(Campaign *campaign, GError **error)
 	TechniqueTable table;
 
 	if (!techniques_choose(&table, plan->config, error) || !(campaign->launch = launch_new(plan, error)) ||
-	    !probed_program_attach(campaign->launch, plan, error))
+	    !probed_program_attach(campaign->launch, error))
 		return false;
 
 	g_autoptr(Executor) executor = executor_new(campaign->launch, error);

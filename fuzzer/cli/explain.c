@@ -189,9 +189,9 @@ static int run(const Arguments *arguments, GError **error)
 {
 	g_autoptr(Plan) plan = plan_to_run(arguments, error);
 
-	if (plan && plan->config->program.uses_probes)
-		fail(error, "explain needs a program built with ebfuzz-cc; 'ebfuzz replay' shows how far an input gets "
-			    "in any other");
+	if (plan && config_has_service(plan->config))
+		fail(error, "explain would send the service thousands of requests; 'ebfuzz replay' shows how far an "
+			    "input gets");
 
 	g_autoptr(json_t) explained = *error ? NULL : explain_plan(plan, arguments->operands[1], error);
 	if (!explained)

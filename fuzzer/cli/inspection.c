@@ -33,7 +33,7 @@ bool inspection_start(Inspection *inspection, const Plan *plan, GError **error)
 	if (!(inspection->launch = launch_new(plan, error)))
 		return false;
 	inspection->launch->hunted |= hunts_only_leaks(plan->targets) << FAULT_LEAK;
-	if (!probed_program_attach(inspection->launch, plan, error) ||
+	if (!probed_program_attach(inspection->launch, error) ||
 	    !(inspection->verifier = verifier_new(inspection->launch, plan->targets, error)) ||
 	    !(inspection->tracer = tracer_new(inspection->launch, plan->graph, plan->targets, error)) ||
 	    !tracer_start(inspection->tracer, inspection->tracking, error))

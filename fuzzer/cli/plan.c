@@ -62,6 +62,11 @@ static void add_state(GString *text, const json_t *state, bool tracked)
 		add_place_of(text, item);
 		if (number_at(item, "sites") != 1)
 			g_string_append_printf(text, " (%d sites)", number_at(item, "sites"));
+		if (json_is_true(json_object_get(item, "uretprobe")))
+			g_string_append(text, "; with a uretprobe");
+		else if (json_object_get(item, "uretprobe"))
+			g_string_append_printf(text, "; no uretprobe, as %s",
+					       json_string_value(json_object_get(item, "reason")));
 		g_string_append_c(text, '\n');
 	}
 }

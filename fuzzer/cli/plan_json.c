@@ -1,6 +1,7 @@
 #include "plan_json.h"
 
 #include "fuzzer/output/json_text.h"
+#include "machine.h"
 #include "plan.h"
 #include "static/targets/nodes.h"
 
@@ -35,8 +36,23 @@ static json_t *frame_json(const TargetFrame *frame)
 			 frame->resolution == FRAME_HIDDEN ? json_null() : place_json(frame->reported));
 }
 
-static json_t *probes_json(const Graph *graph, const TargetState *state)
+/* NULL if the step's function gets one. */
+static const char *why_no_uretprobe(const Plan *plan, const TargetState *state, unsigned depth)
 {
+	UretprobeChoice choice = plan->config->program.uretprobes;
+
+	if (choice == URETPROBES_OFF)
+		return "they are switched off";
+	if (choice == URETPROBES_AUTO && config_has_service(plan->config))
+		return "a service gets them only with uretprobes = on";
+	if (depth + 1 == state->steps->len)
+		return "no frame is tracked inside it";
+	return step_uretprobe_obstacle(plan->graph, &g_array_index(state->steps, Step, depth));
+}
+
+static json_t *probes_json(const Plan *plan, const TargetState *state, bool is_tracked)
+{
+	const Graph *graph = plan->graph;
 	json_t *probes = json_array();
 
 	for (unsigned depth = 0; depth < state->steps->len; depth++) {
@@ -49,19 +65,24 @@ static json_t *probes_json(const Graph *graph, const TargetState *state)
 			slots += graph->nodes[*node].slots.count;
 		json_object_set_new(probe, "depth", json_integer(depth));
 		json_object_set_new(probe, "sites", json_integer(slots));
+		if (is_tracked && graph->flags & GRAPH_MACHINE_CODE) {
+			const char *why_not = why_no_uretprobe(plan, state, depth);
+
+			json_object_update_new(probe, json_pack("{sb ss?}", "uretprobe", !why_not, "reason", why_not));
+		}
 		json_array_append_new(probes, probe);
 	}
 	return probes;
 }
 
-static json_t *state_json(const Graph *graph, const TargetState *state)
+static json_t *state_json(const Plan *plan, const TargetState *state, bool is_tracked)
 {
 	json_t *frames = json_array();
 
 	for (unsigned i = state->frames->len; i-- > 0;)
 		json_array_append_new(frames, frame_json(&g_array_index(state->frames, TargetFrame, i)));
 	return json_pack("{ss so so}", "role", state_role_name(state->role), "frames", frames, "probes",
-			 probes_json(graph, state));
+			 probes_json(plan, state, is_tracked));
 }
 
 typedef struct {
@@ -101,7 +122,7 @@ static json_t *dead_ends_json(const Graph *graph, const Target *target)
 	return list;
 }
 
-static json_t *target_json(const Graph *graph, const Target *target, bool with_dead_ends)
+static json_t *target_json(const Plan *plan, const Target *target, bool is_tracked)
 {
 	static const char *const standings[] = { [TARGET_REACHABLE] = "reachable",
 						 [TARGET_NO_STATIC_PATH] = "no-static-path",
@@ -109,14 +130,14 @@ static json_t *target_json(const Graph *graph, const Target *target, bool with_d
 	json_t *json = json_pack("{ss}", "id", target->id), *states = json_array(), *tools = json_texts(target->tools);
 
 	ARRAY_FOR_EACH(TargetState, state, target->states)
-		json_array_append_new(states, state_json(graph, state));
+		json_array_append_new(states, state_json(plan, state, is_tracked));
 	json_object_update_new(
 		json, place_json((Frame){ .function = target->function, .file = target->file, .line = target->line }));
 	json_object_update_new(json, json_pack("{ss? sf so ss so so}", "kind",
 					       target->report ? fault_kind_name(target->report->kind) : NULL, "score",
 					       target->score, "tools", tools, "standing", standings[target->standing],
 					       "states", states, "dead_ends",
-					       with_dead_ends ? dead_ends_json(graph, target) : json_null()));
+					       is_tracked ? dead_ends_json(plan->graph, target) : json_null()));
 	return json;
 }
 
@@ -167,7 +188,7 @@ json_t *plan_to_json(const Plan *plan)
 		const Target *target = plan->targets->pdata[i];
 		bool tracked = target->report || (target->states->len > 1 && flows++ < MAX_FLOWS_PLANNED);
 
-		json_array_append_new(targets, target_json(plan->graph, target, tracked));
+		json_array_append_new(targets, target_json(plan, target, tracked));
 	}
 	return json_pack("{si so so so so}", "format", 1, "program", text_or_null(plan->program->executable), "targets",
 			 targets, "required", required_json(plan->graph, plan->targets), "indirect_calls",

@@ -2,6 +2,7 @@
 #include "fuzzer/core/coverage.h"
 #include "fuzzer/exec/clock.h"
 #include "fuzzer/exec/input_files.h"
+#include "fuzzer/exec/protocol/learning.h"
 #include "fuzzer/exec/uprobe/probed_program.h"
 #include "inspection.h"
 
@@ -36,7 +37,11 @@ static bool start(Replay *replay, GError **error)
 	replay->runs = json_array();
 	if (!inspection_start(&replay->inspection, plan, error))
 		return false;
-	replay->result->executor = executor_name(tracer_executor(replay->inspection.tracer), replay->inspection.mode);
+
+	const Executor *executor = tracer_executor(replay->inspection.tracer);
+	replay->result->executor = executor_name(executor, replay->inspection.mode);
+	replay->result->uprobes = executor_probes(executor).uprobes;
+	replay->result->uretprobes = executor_probes(executor).uretprobes;
 	return true;
 }
 
@@ -85,7 +90,7 @@ static bool note_verdicts(Replay *replay, const char *path, Input input, bool ha
 
 	if (!verification)
 		return false;
-	if (probed_program_is_gone(replay->inspection.launch->probed) && !verification->matched) {
+	if (probed_service_is_gone(replay->inspection.launch->probed) && !verification->matched) {
 		verification_free(verification);
 		verification = verify_as_seen(replay->inspection.verifier, output, replay->wanted);
 	}
@@ -120,18 +125,26 @@ static bool is_suspect(const Replay *replay, const Trace *seen)
 	return output && strstr(output->str, "runtime error:");
 }
 
-static bool replay_file(Replay *replay, const char *path, bool is_one_of_many, GError **error)
+static bool replay_input(Replay *replay, const char *path, Input input, bool is_one_of_many, GError **error)
 {
-	g_autoptr(GBytes) input = seed_read(path, error);
-	const Trace *seen =
-		input ? tracer_run(replay->inspection.tracer, input_of(input), TRACE_TO_DEAD_END, error) : NULL;
+	const Trace *seen = tracer_run(replay->inspection.tracer, input, TRACE_TO_DEAD_END, error);
 
 	if (!seen)
 		return false;
 	note_run(replay, path, seen);
 	if (is_one_of_many && !is_suspect(replay, seen))
 		return true;
-	return note_verdicts(replay, path, input_of(input), seen->outcome == RUN_CRASHED, error);
+	return note_verdicts(replay, path, input, seen->outcome == RUN_CRASHED, error);
+}
+
+static bool replay_file(Replay *replay, const char *path, bool is_one_of_many, GError **error)
+{
+	g_autoptr(GPtrArray) inputs = inputs_read(replay->plan->config, path, error);
+
+	for (unsigned i = 0; inputs && i < inputs->len; i++)
+		if (!replay_input(replay, path, input_of(inputs->pdata[i]), is_one_of_many || inputs->len > 1, error))
+			return false;
+	return inputs;
 }
 
 static bool is_covered(const void *replay, NodeId node)

@@ -73,8 +73,8 @@ static bool attach(TraceSession *trace, GError **error)
 	for (unsigned i = 0; i < plan->program->modules->len; i++)
 		if (!symbolizer_add_file(trace->symbolizer, plan->program->modules->pdata[i], error))
 			return false;
-	probe_set_track(trace->probes, trace->tracking);
-	family_begin_run(trace->probes->family);
+	probe_set_track(trace->probes, trace->tracking, plan->config->program.uretprobes == URETPROBES_ON);
+	family_begin_run(trace->probes->family, false);
 	if (!probe_set_arm(trace->probes, ARMED_FAST, error))
 		return false;
 	note("watching process %d and its children; Ctrl-C ends that, and leaves them running", plan->pid);

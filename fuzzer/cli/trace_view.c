@@ -11,7 +11,7 @@ static const TargetState *state_of(const TrackedTarget *tracked, unsigned order)
 
 static unsigned depth_of(const ProbeSet *probes, const TrackedTarget *tracked, unsigned order)
 {
-	return family_shared(probes->family)->execution.deepest[tracked->first_state + order];
+	return family_run(probes->family)->execution.deepest[tracked->first_state + order];
 }
 
 static bool is_retired(ProbeSet *probes, const Step *step)

@@ -46,9 +46,8 @@ static bool replay(const Plan *plan, const char *path, json_t *crashes, GError *
 {
 	g_autoptr(GBytes) input = seed_read(path, error);
 	g_autoptr(Launch) launch = input ? launch_new(plan, error) : NULL;
-	g_autoptr(Verifier) verifier = launch && probed_program_attach(launch, plan, error)
-					       ? verifier_new(launch, plan->targets, error)
-					       : NULL;
+	g_autoptr(Verifier) verifier =
+		launch && probed_program_attach(launch, error) ? verifier_new(launch, plan->targets, error) : NULL;
 
 	/* A fix may only have moved the access past the red zone, so one replay has another layout. */
 	for (unsigned i = 0; verifier && i < REPLAYS; i++) {

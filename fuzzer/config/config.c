@@ -45,6 +45,7 @@ static const Key keys[] = {
 	{ "program", "library", KEY_LIST, FIELD(program.libraries), read_paths, NULL },
 	{ "program", "user", KEY_STRING, FIELD(program.user), read_text, NULL },
 	{ "program", "coverage", KEY_PLAIN, FIELD(program.uses_probes), read_coverage, "instrumented" },
+	{ "program", "uretprobes", KEY_PLAIN, FIELD(program.uretprobes), read_uretprobes, "auto" },
 	{ "program", "variants", KEY_PLAIN, FIELD(program.builds_variants), read_auto, "auto" },
 	{ "program", "options", KEY_PLAIN, FIELD(program.varies_options), read_auto, "off" },
 	{ "program", "fail_allocations", KEY_PLAIN, FIELD(program.fails_allocations), read_auto, "auto" },
@@ -55,8 +56,9 @@ static const Key keys[] = {
 	{ "service", "start", KEY_COMMAND, FIELD(service.start), read_command, NULL },
 	{ "service", "restart", KEY_COMMAND, FIELD(service.restart), read_command, NULL },
 	{ "service", "address", KEY_PLAIN, FIELD(service.address), read_address, NULL },
-	{ "service", "split", KEY_PLAIN, FIELD(service.split), read_separator, NULL },
-	{ "service", "kill", KEY_PLAIN, FIELD(service.kills_workers), read_kill, "never" },
+	{ "service", "split", KEY_PLAIN, FIELD(service.framing.split), read_separator, NULL },
+	{ "service", "framing", KEY_PLAIN, FIELD(service.framing.length), read_framing, NULL },
+	{ "service", "kill", KEY_PLAIN, FIELD(service.kill), read_kill, "never" },
 	{ "targets", "report", KEY_LIST, FIELD(targets.reports), read_inputs, NULL },
 	{ "targets", "findings", KEY_LIST, FIELD(targets.findings), read_inputs, NULL },
 	{ "targets", "line", KEY_LIST, FIELD(targets.lines), read_texts, NULL },
@@ -248,7 +250,8 @@ static bool check_program(const Config *config, const char *path, GError **error
 {
 	unsigned ways = !!config->service.pid + !!config->service.pidfile + !!config->service.start[0];
 	bool describes_service = config->service.address.type || config->service.restart[0] ||
-				 config->service.split.length || config->service.kills_workers;
+				 config->service.framing.split.length || config->service.framing.length.kind ||
+				 config->service.kill;
 
 	if (ways > 1)
 		return fail(error, "%s has more than one of pid, pidfile and start in [service]; keep one", path);
@@ -261,10 +264,11 @@ static bool check_program(const Config *config, const char *path, GError **error
 	if (!ways && !config->program.command[0])
 		return fail(error, "%s has no command; under [program], add a line such as 'command = ./parser @@'",
 			    path);
-	if ((ways || config->program.uses_probes) && config->campaign.executor == EXECUTOR_REWIND)
-		return fail(error,
-			    "%s has executor = rewind, which needs a program built with ebfuzz-cc; remove the key",
+	if (config->service.framing.split.length && config->service.framing.length.kind)
+		return fail(error, "%s has both split and framing in [service]; keep the one that the protocol uses",
 			    path);
+	if (ways && config->campaign.executor == EXECUTOR_REWIND)
+		return fail(error, "%s has executor = rewind, and a service cannot be rewound; remove the key", path);
 	if ((ways || config->program.uses_probes) && config->campaign.tracker == TRACKER_PROCESS)
 		return fail(error,
 			    "%s has tracker = process, which needs a program built with ebfuzz-cc; remove the key",
@@ -308,6 +312,7 @@ Config *config_parse(const char *text, const char *path, char *const *settings, 
 		return NULL;
 	config->program.uses_probes |= config_has_service(config);
 	config->program.builds_variants &= !config->program.uses_probes;
+	config->techniques.early_termination &= !config_has_service(config) || config_ends_lost_workers(config);
 	/* A change may bring about a crash anywhere, and long after its own lines. */
 	config->techniques.early_termination &= !*config->program.base;
 	config->techniques.selective_coverage &= !*config->program.base;

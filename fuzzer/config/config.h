@@ -3,6 +3,7 @@
 
 #include "address.h"
 #include "errors.h"
+#include "framing.h"
 #include "techniques.h"
 
 #include <stdint.h>
@@ -25,13 +26,18 @@ typedef enum {
 	SANDBOX_LIGHT,
 } SandboxChoice;
 
-/* Bytes. Room for any line ending or marker between messages. */
-#define SEPARATOR_SIZE 32
+typedef enum {
+	URETPROBES_AUTO, /* for a command, and not for a service */
+	URETPROBES_ON,
+	URETPROBES_OFF,
+} UretprobeChoice;
 
-typedef struct {
-	uint8_t bytes[SEPARATOR_SIZE];
-	size_t length; /* 0 if an input is one message */
-} Separator;
+/* Which of a service's workers may be ended. Each choice includes the one before it. */
+typedef enum {
+	KILL_NEVER,
+	KILL_WORKERS, /* that hang */
+	KILL_LOST,
+} KillChoice;
 
 /* The two words that may stand among the paths in campaign.seeds. */
 #define SEEDS_AUTO "auto"
@@ -55,6 +61,7 @@ typedef struct {
 		bool uses_probes; /* coverage = probes, or a service */
 		char **base;	  /* as `command`; empty if there is none */
 		bool builds_variants, varies_options, fails_allocations;
+		UretprobeChoice uretprobes;
 		SandboxChoice sandbox; /* privileges_settle() replaces SANDBOX_AUTO */
 	} program;
 
@@ -64,8 +71,8 @@ typedef struct {
 		char *pidfile;
 		char **start, **restart; /* as program.command */
 		Address address;
-		Separator split;
-		bool kills_workers;
+		Framing framing;
+		KillChoice kill;
 	} service;
 
 	struct {
@@ -101,6 +108,11 @@ typedef struct {
 static inline bool config_has_service(const Config *config)
 {
 	return config->service.pid || config->service.pidfile || config->service.start[0];
+}
+
+static inline bool config_ends_lost_workers(const Config *config)
+{
+	return config->service.kill == KILL_LOST || config->service.start[0];
 }
 
 /* `settings` are the section.key=value of --set, NULL-terminated or NULL. */

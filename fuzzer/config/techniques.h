@@ -26,6 +26,7 @@
 	ROW(records)         \
 	ROW(compression)     \
 	ROW(checksums)       \
+	ROW(messages)        \
 	ROW(custom)          \
 	ROW(havoc)
 

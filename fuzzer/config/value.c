@@ -158,22 +158,38 @@ bool read_tracker(const char *text, const char *folder G_GNUC_UNUSED, void *fiel
 	return choice >= 0;
 }
 
-static bool read_either(const char *text, const char *off, const char *on, bool *field, GError **error)
-{
-	int choice = choose(text, (const char *[]){ off, on, NULL }, error);
-
-	*field = choice > 0;
-	return choice >= 0;
-}
-
 bool read_coverage(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
 {
-	return read_either(text, "instrumented", "probes", field, error);
+	int choice = choose(text, (const char *[]){ "instrumented", "probes", NULL }, error);
+
+	*(bool *)field = choice > 0;
+	return choice >= 0;
 }
 
 bool read_kill(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
 {
-	return read_either(text, "never", "workers", field, error);
+	static const char *const names[] = {
+		[KILL_NEVER] = "never", [KILL_WORKERS] = "workers", [KILL_LOST] = "lost", NULL
+	};
+	int choice = choose(text, names, error);
+
+	*(KillChoice *)field = MAX(choice, 0);
+	return choice >= 0;
+}
+
+bool read_uretprobes(const char *text, const char *folder, void *field, GError **error)
+{
+	bool is_on = false, is_auto = is_one_of(text, "auto");
+
+	if (!is_auto && !read_switch(text, folder, &is_on, NULL))
+		return fail(error, "'%s' is none of auto, on and off", text);
+	*(UretprobeChoice *)field = is_auto ? URETPROBES_AUTO : is_on ? URETPROBES_ON : URETPROBES_OFF;
+	return true;
+}
+
+bool read_framing(const char *text, const char *folder G_GNUC_UNUSED, void *field, GError **error)
+{
+	return length_field_parse(text, field, error);
 }
 
 bool read_auto(const char *text, const char *folder, void *field, GError **error)

@@ -6,18 +6,21 @@
 /* `folder` is what paths are relative to. `field` has the type named below; a list is appended to. */
 typedef bool ValueReader(const char *text, const char *folder, void *field, GError **error);
 
-ValueReader read_switch, read_auto, read_coverage, read_kill; /* bool */
-ValueReader read_number, read_size, read_memory;	      /* uint64_t */
-ValueReader read_duration, read_interval, read_timeout;	      /* double, seconds; "auto" is 0 for the last two */
-ValueReader read_executor;				      /* ExecutorChoice */
-ValueReader read_tracker;				      /* TrackerChoice */
-ValueReader read_jobs, read_pid;			      /* unsigned */
-ValueReader read_sandbox;				      /* SandboxChoice */
-ValueReader read_shard;					      /* the whole Config, since it sets two fields */
-ValueReader read_address;				      /* Address */
-ValueReader read_separator;				      /* Separator */
-ValueReader read_text;					      /* char * */
-ValueReader read_texts, read_names, read_variables;	      /* char ** */
+ValueReader read_switch, read_auto, read_coverage;	/* bool */
+ValueReader read_number, read_size, read_memory;	/* uint64_t */
+ValueReader read_duration, read_interval, read_timeout; /* double, seconds; "auto" is 0 for the last two */
+ValueReader read_executor;				/* ExecutorChoice */
+ValueReader read_tracker;				/* TrackerChoice */
+ValueReader read_jobs, read_pid;			/* unsigned */
+ValueReader read_sandbox;				/* SandboxChoice */
+ValueReader read_shard;					/* the whole Config, since it sets two fields */
+ValueReader read_address;				/* Address */
+ValueReader read_kill;					/* KillChoice */
+ValueReader read_uretprobes;				/* UretprobeChoice */
+ValueReader read_framing;				/* LengthField */
+ValueReader read_separator;				/* Separator */
+ValueReader read_text;					/* char * */
+ValueReader read_texts, read_names, read_variables;	/* char ** */
 
 /* Each takes `text`, and returns whether there is one. */
 bool value_store(char **field, char *text);

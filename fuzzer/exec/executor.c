@@ -162,6 +162,11 @@ double executor_work(const Executor *executor)
 	return executor->ops->work(executor);
 }
 
+ProbeCounts executor_probes(const Executor *executor)
+{
+	return executor->ops->probes ? executor->ops->probes(executor) : (ProbeCounts){ 0 };
+}
+
 const char *executor_name(const Executor *executor, RunMode mode)
 {
 	return executor->ops->name ? executor->ops->name(executor) : run_mode_name(mode);

@@ -70,6 +70,13 @@ double executor_time(const Executor *executor);
 /* Grows with the program's work, by about 1 for each second. See watchdog_work(). */
 double executor_work(const Executor *executor);
 
+typedef struct {
+	unsigned uprobes, uretprobes;
+} ProbeCounts;
+
+/* Those that were attached for its last start, retired ones included. */
+ProbeCounts executor_probes(const Executor *executor);
+
 /* For result.json. */
 const char *executor_name(const Executor *executor, RunMode mode);
 

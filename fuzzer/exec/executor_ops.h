@@ -16,9 +16,10 @@ struct ExecutorOps {
 	GBytes *(*transcript)(const Executor *executor); /* may be NULL */
 	double (*time)(const Executor *executor);
 	double (*work)(const Executor *executor);
-	const char *(*name)(const Executor *executor); /* NULL if it has modes, which have their own names */
-	bool (*is_gone)(const Executor *executor);     /* may be NULL */
-	double tracing_cost;			       /* may be 0 */
+	ProbeCounts (*probes)(const Executor *executor); /* may be NULL */
+	const char *(*name)(const Executor *executor);	 /* NULL if it has modes, which have their own names */
+	bool (*is_gone)(const Executor *executor);	 /* may be NULL */
+	double tracing_cost;				 /* may be 0 */
 };
 
 extern const ExecutorOps fork_server_ops;
@@ -26,7 +27,7 @@ extern const ExecutorOps fork_server_ops;
 struct Executor {
 	const ExecutorOps *ops;
 	struct ForkServer *server; /* for fork_server_ops */
-	uint32_t *counter_of;	   /* for probes_ops: of each node, 1 + its counter, or 0 */
+	struct ProbedRuns *runs;   /* for an unmodified program */
 	const Launch *launch;
 	Instrumentation instrumentation;
 	Channel *channel;

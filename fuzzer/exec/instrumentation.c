@@ -104,8 +104,8 @@ static bool attach_module(const Instrumentation *instrumentation, uint32_t modul
 bool instrumentation_apply(const Instrumentation *instrumentation, const char *folder, Loader *loader, Channel *channel,
 			   GError **error)
 {
-	if (!instrumentation->graph)
-		return true;
+	if (instrumentation->foreign)
+		return instrumentation->foreign->attach(instrumentation->foreign->context, folder, error);
 
 	const Tracking *tracking = instrumentation->tracking;
 	struct tracker_tables *tables = loader ? loader_tables(loader) : &channel->tables;

@@ -15,10 +15,20 @@ typedef struct {
 /* For element `index` of fault_hooks(), whose maxima start at `slot`. A plain value is logged, and has none. */
 LiveHook live_fault_hook(const GArray *fault_hooks, unsigned index, uint32_t slot);
 
+/* A tracker that follows unmodified copies of the program. */
+typedef struct {
+	/* Writes the copies into the folder, probes them, and clears the execution. */
+	bool (*attach)(void *context, const char *folder, GError **error);
+	void *context;
+	const struct tracker_execution *execution;
+	int execution_fd;
+} ForeignTracker;
+
 /* All borrowed. */
 typedef struct {
-	const Graph *graph;    /* NULL for a program that runs as it is */
-	const NodeId *counted; /* counter i counts this node */
+	const Graph *graph;
+	const ForeignTracker *foreign; /* if it is set, only `warms_allocator` and `is_tracing` count too */
+	const NodeId *counted;	       /* counter i counts this node */
 	uint32_t counter_count, site_count, goal_count;
 	uint32_t cost_slot;  /* the first of the maxima that get the run's cost, or 0 */
 	const GArray *hooks; /* LiveHook */

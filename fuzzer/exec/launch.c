@@ -115,6 +115,8 @@ Launch *launch_new(const Plan *plan, GError **error)
 
 	launch->config = plan->config;
 	launch->program = plan->program;
+	launch->graph = plan->graph;
+	launch->targets = plan->targets;
 	launch->needs = plan->needs;
 	if (!user_for_program(plan->config->program.user, &launch->user, error))
 		return NULL;

@@ -7,7 +7,7 @@
 #define RUNTIME_NAME "ebfuzz-runtime.so"
 
 typedef struct ExecutorOps ExecutorOps;
-typedef struct ProbedProgram ProbedProgram;
+typedef struct ProbedService ProbedService;
 
 /* A copy of a module in which one call to an allocator is written over, so that it gives NULL. */
 typedef struct {
@@ -22,6 +22,8 @@ typedef struct {
 typedef struct {
 	const Config *config;
 	const Program *program;
+	const Graph *graph;
+	const GPtrArray *targets;
 	User user;
 	char **argv;		   /* with the input's path for @@ */
 	char *suffix, *input_name; /* of the input file; the suffix may be empty */
@@ -37,10 +39,9 @@ typedef struct {
 	json_t *needs;		 /* borrowed: see Plan */
 	FailedCall failed_call;
 
-	/* For a program that the fork server does not run. Else NULL. */
-	const ExecutorOps *ops;
-	ProbedProgram *probed; /* what its executors share */
-	void (*free_probed)(ProbedProgram *probed);
+	const ExecutorOps *ops; /* for an unmodified program, or else NULL */
+	ProbedService *probed;	/* what a service's executors share, or NULL */
+	void (*free_probed)(ProbedService *probed);
 } Launch;
 
 Launch *launch_new(const Plan *plan, GError **error);

@@ -31,16 +31,6 @@ static bool tells_something(const Node *node)
 	return node->flags & NODE_STARTS_BLOCK && node->predecessors.count <= 1 && node->slots.count;
 }
 
-/* Branches, and the code that is got to with none: functions, and the cases of a jump table. */
-static bool is_worth_probing(const Graph *graph, NodeId id)
-{
-	const Probe *probe = machine_probe(graph, id);
-	Span before = graph->nodes[id].predecessors;
-
-	return probe && (probe->kind == PROBE_BRANCH || !before.count ||
-			 graph->nodes[graph->links[before.first]].successors.count > 2);
-}
-
 /* A probe gets two counters, one for each way that a branch can go. */
 static void add_code(Layout *layout, const Graph *graph, const bool *required, bool wanted)
 {
@@ -49,7 +39,7 @@ static void add_code(Layout *layout, const Graph *graph, const bool *required, b
 	for (NodeId id = 0; id < graph->node_count; id++) {
 		if (required[graph->nodes[id].function] != wanted)
 			continue;
-		if (uses_probes && is_worth_probing(graph, id))
+		if (uses_probes && machine_is_worth_probing(graph, id))
 			g_array_append_vals(layout->counted, (NodeId[]){ id, id }, 2);
 		else if (!uses_probes && tells_something(&graph->nodes[id]))
 			add_node(layout, id);

@@ -83,6 +83,7 @@ typedef struct {
 	bool follows_branches; /* back to the comparisons that decide them */
 	double seconds, setup_seconds;
 	uint64_t executions, terminated_early;
+	unsigned uprobes, uretprobes;
 	const char *executor, *tracker;
 	const char *base; /* the program that its crashes are judged against, or NULL */
 	bool has_drafted_harness;

@@ -90,6 +90,8 @@ json_t *result_to_json(const Result *result)
 				 "targets", targets, "crash_groups", crashes);
 	json_object_update_new(json, json_pack("{so sb}", "base", json_text(result->base), "drafted_harness",
 					       result->has_drafted_harness));
+	json_object_set_new(json, "probes",
+			    json_pack("{si si}", "uprobes", result->uprobes, "uretprobes", result->uretprobes));
 	techniques_to_json(json, result->techniques);
 	return json;
 }

@@ -6,6 +6,9 @@
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 
+/* The kernel's own page makes this call at a uretprobe. Linux 6.11 to 6.13 show it to the filter. */
+#define SYS_URETPROBE 335
+
 /* Their effects end with the run's descriptors and signal mask, or are on files, where a fork's would stay too. */
 static const uint16_t harmless_calls[] = {
 	SYS_read,	  SYS_write,
@@ -50,6 +53,7 @@ static const uint16_t harmless_calls[] = {
 	SYS_fchownat,	  SYS_fchmodat,
 	SYS_mkdirat,	  SYS_renameat2,
 	SYS_truncate,	  SYS_getgroups,
+	SYS_URETPROBE,
 };
 
 #define LOAD(field, word) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field) + 4 * (word))

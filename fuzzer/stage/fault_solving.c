@@ -42,10 +42,10 @@ static void clear(void *self)
 	g_array_unref(((FaultSolving *)self)->before);
 }
 
-static bool wants(G_GNUC_UNUSED const void *self, const Fuzzer *fuzzer, const Round *round, const void *state)
+static bool wants(G_GNUC_UNUSED const void *self, G_GNUC_UNUSED const Fuzzer *fuzzer, const Round *round,
+		  const void *state)
 {
-	return round->testcase->reaches_goal && testcase_is_near(round->testcase) &&
-	       solving_is_due(state, fuzzer, round);
+	return round->testcase->reaches_goal && testcase_is_near(round->testcase) && solving_is_due(state, round);
 }
 
 static const Compare *last_entry(const GArray *log, HookId hook)

@@ -39,10 +39,9 @@ static Work *work_begun(const Numeric *numeric, const Round *round)
 	return work && work->pass->tried && work->round.way == round->way ? work : NULL;
 }
 
-static bool wants(const void *self, const Fuzzer *fuzzer, const Round *round, const void *state)
+static bool wants(const void *self, G_GNUC_UNUSED const Fuzzer *fuzzer, const Round *round, const void *state)
 {
-	return round->attempt->obstacle != GRAPH_NONE &&
-	       (work_begun(self, round) || solving_is_due(state, fuzzer, round));
+	return round->attempt->obstacle != GRAPH_NONE && (work_begun(self, round) || solving_is_due(state, round));
 }
 
 static void list(G_GNUC_UNUSED void *self, Fuzzer *fuzzer, const GoalList *listing)

@@ -92,12 +92,12 @@ static void on_add(void *self, Fuzzer *fuzzer, Testcase *testcase, Path path)
 	}
 }
 
-static bool wants(const void *self, const Fuzzer *fuzzer, G_GNUC_UNUSED const Round *round,
+static bool wants(const void *self, G_GNUC_UNUSED const Fuzzer *fuzzer, G_GNUC_UNUSED const Round *round,
 		  G_GNUC_UNUSED const void *state)
 {
 	const Rejoin *rejoin = self;
 
-	return (rejoin->current || rejoin->detours->len) && !(fuzzer->graph->flags & GRAPH_MACHINE_CODE);
+	return rejoin->current || rejoin->detours->len;
 }
 
 /* GRAPH_NONE if what is new is the failure itself. */

@@ -29,10 +29,9 @@ gpointer solving_key(const Comparison *comparison)
 	return GSIZE_TO_POINTER(XXH3_64bits(parts, sizeof(parts)));
 }
 
-bool solving_is_due(const SolvingPass *pass, const Fuzzer *fuzzer, const Round *round)
+bool solving_is_due(const SolvingPass *pass, const Round *round)
 {
-	/* The comparisons of machine code have no known predicates. */
-	return !(fuzzer->graph->flags & GRAPH_MACHINE_CODE) && round->testcase->random_runs >= pass->resumes_at;
+	return round->testcase->random_runs >= pass->resumes_at;
 }
 
 static bool has_budget(void *fuzzer)

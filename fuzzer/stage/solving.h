@@ -32,7 +32,7 @@ typedef struct {
 	bool spreads; /* see SolveRequest */
 } SolvingOps;
 
-bool solving_is_due(const SolvingPass *pass, const Fuzzer *fuzzer, const Round *round);
+bool solving_is_due(const SolvingPass *pass, const Round *round);
 void solving_continue(SolvingPass *pass, const SolvingOps *ops, void *self, Fuzzer *fuzzer, const Round *round);
 void solving_clear(void *pass);
 

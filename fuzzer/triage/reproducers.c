@@ -7,10 +7,10 @@
 #define SHORTEST_SECOND_LOOK 3.0
 #define LONGEST_SECOND_LOOK 60.0
 
-static char *shell_command(const Launch *launch, const char *input_path, const GPtrArray *reports)
+static char *shell_command(const Launch *launch, Input input, const char *input_path, const GPtrArray *reports)
 {
 	if (config_has_service(launch->config))
-		return service_shell_command(launch, input_path);
+		return service_shell_command(launch, input, input_path);
 	return launch_shell_command(launch, launch->config->program.command, input_path, reports);
 }
 
@@ -33,7 +33,7 @@ static bool save(Triage *triage, TargetResult *result, Input input, const Verifi
 {
 	const Report *match = target_first_match(result->target, verification->reports);
 	g_autofree char *path = folder_reproducer_path(triage->folder, result->target->id);
-	g_autofree char *command = shell_command(triage->launch, path, verification->reports);
+	g_autofree char *command = shell_command(triage->launch, input, path, verification->reports);
 	g_autofree char *report = match && match->kind == FAULT_HANG
 					  ? describe_hang(match)
 					  : verifier_symbolize(triage->verifier, verification->output);

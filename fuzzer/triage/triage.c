@@ -155,7 +155,7 @@ static GBytes *find_cause(Triage *triage, const Find *crash, Signature signature
 	if (!crash->transcript || crashes_alike(input_of(crash->input), &goal))
 		return g_bytes_ref(crash->input);
 	/* With no service left to tell which of them mattered, all are kept beside the input. */
-	if (probed_program_is_gone(triage->launch->probed))
+	if (probed_service_is_gone(triage->launch->probed))
 		triage_shelve(triage, input_of(crash->transcript), signature.kind, NULL);
 	if (!crashes_alike(input_of(crash->transcript), &goal))
 		return g_bytes_ref(crash->input);
@@ -220,7 +220,7 @@ static bool examine(Goal goal, Known *known, const Find *crash, GError **error)
 		triage_shelve(triage, input, signature.kind, NULL);
 		return false;
 	}
-	if (probed_program_is_gone(triage->launch->probed) && !verification->matched) {
+	if (probed_service_is_gone(triage->launch->probed) && !verification->matched) {
 		verification_free(verification);
 		verification = verify_as_seen(triage->verifier, crash->output, triage->wanted);
 	}

@@ -17,7 +17,8 @@ static bool parse(const uint8_t *data, size_t size)
 		g_assert(config_has_service(config) != (config->program.command[0] != NULL));
 		g_assert(config->campaign.time > 0 && config->campaign.jobs > 0 && config->campaign.max_length > 0);
 		g_assert(config->campaign.shard >= 1 && config->campaign.shard <= config->campaign.shard_count);
-		g_assert(g_path_is_absolute(config->campaign.output) && config->service.split.length <= SEPARATOR_SIZE);
+		g_assert(g_path_is_absolute(config->campaign.output) &&
+			 config->service.framing.split.length <= SEPARATOR_SIZE);
 	}
 	return check_outcome(config, error);
 }

@@ -1,5 +1,6 @@
 /* The graph of machine code, held against what the processor does: each build is run one instruction at a time. */
 #include "built.h"
+#include "flows.h"
 #include "machine.h"
 #include "static/targets/nodes.h"
 #include "targets.h"
@@ -48,8 +49,8 @@ typedef struct {
 	struct user_regs_struct registers;
 	uint64_t biases[2];
 	GHashTable *frames; /* a frame's identity -> the node that last ran in it */
-	NodeId expected;
-	unsigned nodes, branches, comparisons;
+	NodeId expected, expected_case;
+	unsigned nodes, branches, comparisons, cases;
 } Run;
 
 static uint64_t find_bias(const Run *run, uint32_t module)
@@ -142,9 +143,26 @@ static void check_arrival(Run *run, NodeId node, const Probe *probe)
 			      (node == function->nodes.first && is_called(run, frame, graph->nodes[node].function)),
 		      "no edge leads to 0x%x in %s", probe->address, graph_string(graph, function->name));
 	ck_assert(run->expected == GRAPH_NONE || run->expected == node);
+	if (follows && graph->nodes[GPOINTER_TO_UINT(before)].successors.count > 2 &&
+	    run->expected_case != GRAPH_NONE) {
+		ck_assert_uint_eq(node, run->expected_case);
+		run->expected_case = GRAPH_NONE;
+		run->cases++;
+	}
 	g_hash_table_insert(run->frames, GSIZE_TO_POINTER(frame), GUINT_TO_POINTER(node));
 	run->expected = GRAPH_NONE;
 	run->nodes++;
+}
+
+/* Where the graph's conditions say that a jump table leads for this value. */
+static NodeId case_for(const Graph *graph, HookId hook, uint64_t value)
+{
+	for (const Condition *each = graph->conditions; each < graph->conditions + graph->condition_count; each++)
+		if (each->hook == hook &&
+		    (uint64_t)each->constant == (value & low_bits(8 * graph->hooks[hook].width)) &&
+		    !links_hold(graph, graph->nodes[each->node].successors, each->way))
+			return each->way;
+	return GRAPH_NONE;
 }
 
 static void check_branch(Run *run, NodeId node, const Probe *probe)
@@ -162,9 +180,16 @@ static void check_branch(Run *run, NodeId node, const Probe *probe)
 	}
 	SPAN_FOR_EACH(hook, run->graph->nodes[node].hooks) {
 		const Operand *operands = machine_operands(run->graph, hook);
-		uint64_t difference = operand_value(run, &operands[0]) ^ operand_value(run, &operands[1]);
+		const Hook *known = &run->graph->hooks[hook];
+		uint64_t left = operand_value(run, &operands[0]) & operand_value(run, &operands[2]);
+		bool holds = predicate_holds(known->meaning, known->width, left, operand_value(run, &operands[1]));
 
-		ck_assert_int_eq(difference << (64 - CHAR_BIT * run->graph->hooks[hook].width) == 0, zero);
+		if (known->kind == HOOK_SWITCH) {
+			run->expected_case = case_for(run->graph, hook, left);
+			continue;
+		}
+		ck_assert(run->expected == GRAPH_NONE || run->expected == (holds ? probe->taken : probe->not_taken));
+		run->expected = holds ? probe->taken : probe->not_taken;
 		run->comparisons++;
 	}
 }
@@ -188,7 +213,7 @@ START_TEST(edges_frames_and_operands_agree_with_the_processor)
 {
 	g_autoptr(Graph) graph = decoded(builds[_i]);
 	g_autoptr(GHashTable) frames = g_hash_table_new(NULL, NULL);
-	Run run = { .graph = graph, .frames = frames, .expected = GRAPH_NONE };
+	Run run = { .graph = graph, .frames = frames, .expected = GRAPH_NONE, .expected_case = GRAPH_NONE };
 	int status;
 
 	start(&run);
@@ -202,6 +227,7 @@ START_TEST(edges_frames_and_operands_agree_with_the_processor)
 	ck_assert_uint_gt(run.nodes, 100);
 	ck_assert_uint_gt(run.branches, 10);
 	ck_assert_uint_gt(run.comparisons, 20);
+	ck_assert_uint_gt(run.cases, 0);
 }
 END_TEST
 

@@ -72,7 +72,8 @@ static const char *const libraries[] = { "libc.so.6", "libm.so.6", "libstdc++.so
 
 /* The compiler's own symbols, and those of libc++, which need not be installed here. */
 static const char *const runtime_prefixes[] = {
-	"llvm.", "__", "_Unwind_", "_ZNSt3__1", "_ZNKSt3__1", "_ZTVNSt3__1", "_ZTINSt3__1", "LLVMFuzzerMutate", NULL,
+	"llvm.",       "__",	      "_Unwind_",	  "_ITM_", "_ZNSt3__1", "_ZNKSt3__1",
+	"_ZTVNSt3__1", "_ZTINSt3__1", "LLVMFuzzerMutate", NULL,
 };
 
 /* Symbols that the linker makes. */

@@ -114,7 +114,7 @@ Patch *patch_new(const Graph *graph, const char *folder, GError **error)
 		if (!copy_module(graph, i, folder, &patch->copies[i], error))
 			return NULL;
 
-	const Slot *damaged = find_damaged_slot(patch);
+	const Slot *damaged = graph->flags & GRAPH_MACHINE_CODE ? NULL : find_damaged_slot(patch);
 	if (damaged) {
 		fail(error,
 		     "section " SITES_SECTION

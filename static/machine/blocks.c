@@ -2,6 +2,7 @@
 #include "blocks.h"
 
 #include "report.h"
+#include "values.h"
 
 static const char *const never_return[] = {
 	"abort",
@@ -40,8 +41,7 @@ typedef struct {
 	Builder *builder;
 	const Code *code;
 	GArray *calls;
-	NodeId *starting; /* by instruction of the module: the node that starts with it, or GRAPH_NONE */
-	GArray *blocks;	  /* Block, in the order of their nodes */
+	GArray *blocks; /* Block, in the order of their nodes */
 } Cutter;
 
 static bool is_among(const char *const *names, const char *import)
@@ -55,31 +55,52 @@ static bool goes_on(const Code *code, const Instruction *instruction)
 		return instruction->flow == FLOW_NEXT || instruction->flow == FLOW_BRANCH;
 
 	const Part *callee = code_part_at(code, instruction->target);
+	if (is_sanitizer_report(code, instruction))
+		return false;
 	return callee ? callee->head->returns : !is_among(never_return, instruction->import);
 }
 
-static void mark_block(const Code *code, uint32_t address)
+static void mark_block(const Code *code, uint32_t address, bool is_jumped_to)
 {
 	Instruction *instruction = code_instruction_at(code, address);
 
-	if (instruction)
-		instruction->starts_block = true;
+	if (!instruction)
+		return;
+	instruction->starts_block = true;
+	instruction->is_jumped_to |= is_jumped_to;
 }
 
 static void mark_blocks(const Code *code)
 {
 	ARRAY_FOR_EACH(Part, part, code->parts)
-		mark_block(code, part->address);
+		mark_block(code, part->address, true);
 	ARRAY_FOR_EACH(Case, each, code->cases)
-		mark_block(code, each->target);
+		mark_block(code, each->target, true);
 	ARRAY_FOR_EACH(Landing, landing, code->unwind->landings)
-		mark_block(code, landing->pad);
+		mark_block(code, landing->pad, true);
 	ARRAY_FOR_EACH(Instruction, instruction, code->instructions) {
 		if (instruction->target)
-			mark_block(code, instruction->target);
+			mark_block(code, instruction->target, true);
 		if (instruction->flow == FLOW_BRANCH || is_among(return_twice, instruction->import) ||
 		    (instruction->flow == FLOW_CALL && unwind_landing_pad(code->unwind, instruction->address)))
-			mark_block(code, instruction_end(instruction));
+			mark_block(code, instruction_end(instruction), false);
+	}
+}
+
+/* Every module's start-up and exit code calls a weak symbol through a register. Without the symbol that holds 0. */
+static void resolve_register_calls(const Code *code)
+{
+	Decoded decoded;
+
+	ARRAY_FOR_EACH(Instruction, instruction, code->instructions) {
+		if (!is_indirect(instruction) || !decode_fully(code->image, instruction->address, &decoded) ||
+		    decoded.operands[0].type != ZYDIS_OPERAND_TYPE_REGISTER)
+			continue;
+
+		Value callee = value_before(code, instruction, register_of(decoded.operands[0].reg.value));
+		instruction->import = callee.import;
+		if (callee.kind == VALUE_CONSTANT && !callee.number)
+			instruction->flow = FLOW_STOP;
 	}
 }
 
@@ -98,7 +119,8 @@ static void cut_part(Cutter *cutter, const Part *part)
 		first->starts_block |= !reached;
 
 		Block block = { add_node(cutter->builder, cutter->code, first, last), first, last, false };
-		cutter->starting[first - code_instruction(cutter->code, 0)] = block.node;
+		for (Instruction *at = first; at <= last; at++)
+			at->node = block.node;
 		g_array_append_val(cutter->blocks, block);
 		reached = goes_on(cutter->code, last);
 		first = last;
@@ -110,7 +132,7 @@ static NodeId flow_to(const Cutter *cutter, const Block *from, uint32_t address)
 {
 	const Instruction *instruction = code_instruction_at(cutter->code, address);
 	NodeId entry = g_array_index(cutter->blocks, Block, 0).node;
-	NodeId to = instruction ? cutter->starting[instruction - code_instruction(cutter->code, 0)] : GRAPH_NONE;
+	NodeId to = instruction ? instruction->node : GRAPH_NONE;
 
 	if (to == GRAPH_NONE || to < entry)
 		return GRAPH_NONE;
@@ -122,7 +144,7 @@ static NodeId flow_to(const Cutter *cutter, const Block *from, uint32_t address)
 static void add_call(const Cutter *cutter, const Block *block, uint32_t target, const char *import)
 {
 	builder_node(cutter->builder, block->node)->flags |= NODE_CALLS;
-	g_array_append_vals(cutter->calls, &(CallSite){ block->node, cutter->code, target, import }, 1);
+	g_array_append_vals(cutter->calls, &(CallSite){ block->node, cutter->code, block->last, target, import }, 1);
 }
 
 static void link_cases(const Cutter *cutter, const Block *from)
@@ -157,11 +179,13 @@ static void link_block(const Cutter *cutter, const Block *block)
 	if (last->flow == FLOW_JUMP && is_indirect(last))
 		link_cases(cutter, block);
 
+	uint32_t passed = way_past_check(code, last);
 	Probe *probes = &g_array_index(cutter->builder->tables[TABLE_PROBES], Probe, block->node * PROBES_PER_NODE);
 	for (Probe *probe = probes; probe < probes + PROBES_PER_NODE; probe++) {
 		if (probe->kind == PROBE_BRANCH) {
 			probe->taken = taken;
 			probe->not_taken = next;
+			probe->passed = !passed ? GRAPH_NONE : passed == last->target ? taken : next;
 		}
 	}
 }
@@ -230,13 +254,11 @@ static void add_function(Cutter *cutter, Part *head)
 
 void add_functions(Builder *builder, Code *code, GArray *calls)
 {
-	g_autofree NodeId *starting = g_new(NodeId, code->instructions->len);
 	g_autoptr(GArray) blocks = g_array_new(false, false, sizeof(Block));
-	Cutter cutter = { builder, code, calls, starting, blocks };
+	Cutter cutter = { builder, code, calls, blocks };
 
-	for (unsigned i = 0; i < code->instructions->len; i++)
-		starting[i] = GRAPH_NONE;
 	mark_blocks(code);
+	resolve_register_calls(code);
 	ARRAY_FOR_EACH(Part, part, code->parts)
 		if (part->head == part)
 			add_function(&cutter, part);

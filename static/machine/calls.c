@@ -4,6 +4,7 @@
  */
 #include "blocks.h"
 #include "static/graph/runtime.h"
+#include "values.h"
 
 typedef struct {
 	Builder *builder;
@@ -94,12 +95,57 @@ static void add_pointers(Linker *linker)
 	}
 }
 
+static void add_callback(const Linker *linker, const CallSite *call, const Callback *callback, const Part *function)
+{
+	if (callback->any_time)
+		flag(linker, function, FUNCTION_ANY_TIME);
+	else if (function)
+		add_edge(linker->builder->call_edges, call->node, function->head->function);
+}
+
+/* A structure of callbacks, as for sigaction, is filled in by the function that passes it, if that names any. */
+static bool add_named_callbacks(const Linker *linker, const CallSite *call, const Callback *callback)
+{
+	const Code *code = call->code;
+	bool names_any = false;
+
+	for (const Part *part = code_part_at(code, call->instruction->address)->head; part; part = part->next) {
+		PART_FOR_EACH(instruction, code, part)
+		{
+			const Part *named = code_part_at(code, instruction->reference);
+
+			if (named)
+				add_callback(linker, call, callback, named);
+			names_any |= named != NULL;
+		}
+	}
+	return names_any;
+}
+
+/* Returns whether the code shows which functions are passed. */
+static bool add_passed_callbacks(const Linker *linker, const CallSite *call, const Callback *callback)
+{
+	static const Register arguments[] = { REGISTER_RDI, REGISTER_RSI, REGISTER_RDX, REGISTER_RCX, REGISTER_R8 };
+
+	if (callback->in_structure)
+		return add_named_callbacks(linker, call, callback);
+
+	Value passed = value_before(call->code, call->instruction, arguments[callback->argument]);
+	if (passed.kind == VALUE_ADDRESS)
+		add_callback(linker, call, callback, code_part_at(call->code, passed.number));
+	if (passed.kind == VALUE_IMPORT)
+		add_callback(linker, call, callback, g_hash_table_lookup(linker->exports, passed.import));
+	return passed.kind == VALUE_CONSTANT || passed.kind == VALUE_ADDRESS || passed.kind == VALUE_IMPORT;
+}
+
 static void call_library(const Linker *linker, const CallSite *call)
 {
 	Builder *builder = linker->builder;
 	const Callback *callback = runtime_callback(call->import);
 
 	builder_node(builder, call->node)->library_callee = builder_string(builder, call->import);
+	if (callback && add_passed_callbacks(linker, call, callback))
+		return;
 	if (callback && callback->any_time)
 		builder_function(builder, linker->pointers)->flags |= FUNCTION_ANY_TIME;
 	else if (callback || !runtime_defines(call->import) || runtime_calls_overrides(call->import))

@@ -19,7 +19,8 @@ typedef struct Part {
 /* A way from an indirect jump to a place in its function. */
 typedef struct {
 	uint32_t address, target;
-	bool certain; /* the jump was seen to use the table, so it is no tail call */
+	uint32_t table, index; /* of the entry that holds it; both are 0 for a label */
+	bool certain;	       /* the jump was seen to use the table, so it is no tail call */
 } Case;
 
 typedef struct {
@@ -58,6 +59,23 @@ static inline Instruction *code_instruction(const Code *code, unsigned index)
 
 /* jump_tables.c: fills in `cases`. */
 void find_cases(Code *code);
+
+/* The bounds check before a jump through a table. */
+typedef struct {
+	uint32_t way, otherwise; /* toward the jump, and for values that the table lacks */
+	Span cases;		 /* in `cases`, by their index; empty if the branch is no such check */
+} Switch;
+
+Switch switch_at(const Code *code, const Instruction *branch);
+
+/* checks.c: whether it calls a function that reports a sanitizer's fault, and never returns. */
+bool is_sanitizer_report(const Code *code, const Instruction *call);
+
+/* Where a sanitizer's check goes on if all is well, or 0 if the instruction is no such branch. */
+uint32_t way_past_check(const Code *code, const Instruction *branch);
+
+/* The first branch, jump, call or return among so many instructions from an address, or NULL. */
+const Instruction *straight_end(const Code *code, uint32_t address, unsigned limit);
 
 /* functions.c: joins the parts into functions, and finds those that return. */
 void find_functions(Code *code);

@@ -3,6 +3,8 @@
 /* Instructions that a PLT stub may take to reach its jump: endbr64 and a move can come first. */
 #define STUB_LENGTH 3
 
+#define PUSH_REGISTER 0x50
+
 bool decode_fully(const Image *image, uint32_t address, Decoded *decoded)
 {
 	ByteRange bytes = image_bytes(image, address);
@@ -11,6 +13,27 @@ bool decode_fully(const Image *image, uint32_t address, Decoded *decoded)
 	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
 	return bytes.size &&
 	       ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes.data, bytes.size, &decoded->is, decoded->operands));
+}
+
+Register register_of(ZydisRegister name)
+{
+	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+
+	if (name == ZYDIS_REGISTER_RIP)
+		return REGISTER_RIP;
+	return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15 ? whole - ZYDIS_REGISTER_RAX : REGISTER_NONE;
+}
+
+uint32_t registers_written(const Decoded *decoded)
+{
+	uint32_t written = 0;
+
+	for (const ZydisDecodedOperand *operand = decoded->operands;
+	     operand < decoded->operands + decoded->is.operand_count; operand++)
+		if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
+		    operand->type == ZYDIS_OPERAND_TYPE_REGISTER && register_of(operand->reg.value) < REGISTER_RIP)
+			written |= 1U << register_of(operand->reg.value);
+	return written;
 }
 
 bool is_plt(const Section *section)
@@ -84,9 +107,12 @@ static void read_operand(const Image *image, const Decoded *decoded, unsigned in
 
 static Instruction decode_alone(const Image *image, uint32_t address)
 {
-	Instruction instruction = {
-		.address = address, .location = GRAPH_NONE, .length = 1, .flow = FLOW_STOP, .condition = CONDITION_NONE
-	};
+	Instruction instruction = { .address = address,
+				    .location = GRAPH_NONE,
+				    .node = GRAPH_NONE,
+				    .length = 1,
+				    .flow = FLOW_STOP,
+				    .condition = CONDITION_NONE };
 	Decoded decoded;
 	if (!decode_fully(image, address, &decoded))
 		return instruction;
@@ -101,6 +127,8 @@ static Instruction decode_alone(const Image *image, uint32_t address)
 		read_operand(image, &decoded, i, &instruction);
 	instruction.emulated =
 		instruction.flow == FLOW_BRANCH ? instruction.condition != CONDITION_NONE : instruction.target != 0;
+	instruction.emulated |= is->mnemonic == ZYDIS_MNEMONIC_PUSH && (is->opcode & 0xf8) == PUSH_REGISTER;
+	instruction.sets_result = instruction.flow == FLOW_CALL || registers_written(&decoded) >> REGISTER_RAX & 1;
 	if (is->mnemonic == ZYDIS_MNEMONIC_DIV || is->mnemonic == ZYDIS_MNEMONIC_IDIV)
 		instruction.place |= PLACE_ARITHMETIC;
 	return instruction;

@@ -1,8 +1,8 @@
 /* One instruction, cut down to what the graph needs of it. */
 #pragma once
 
-#include "graph.h"
 #include "image.h"
+#include "machine.h"
 
 #include <Zydis/Zydis.h>
 
@@ -22,12 +22,14 @@ typedef struct {
 	uint32_t target;    /* of a direct jump or call within the module, or 0 */
 	uint32_t reference; /* any other address that it names, or 0 */
 	LocationId location;
+	NodeId node;	    /* that holds it, or GRAPH_NONE */
 	const char *import; /* interned: the symbol that it calls or jumps to through the PLT or the GOT */
 	uint8_t length, flow;
 	uint8_t condition; /* as in Probe, or CONDITION_NONE */
 	uint8_t place;	   /* PlaceFlags */
 	bool padding : 1, probeable : 1, emulated : 1;
-	bool starts_block : 1;
+	bool sets_result : 1; /* it writes rax, or calls */
+	bool starts_block : 1, is_jumped_to : 1;
 } Instruction;
 
 typedef struct {
@@ -37,6 +39,12 @@ typedef struct {
 
 bool decode_fully(const Image *image, uint32_t address, Decoded *decoded);
 Instruction decode(const Image *image, uint32_t address);
+
+/* The whole register that a name is part of, or REGISTER_NONE if it is not a general one. */
+Register register_of(ZydisRegister name);
+
+/* A bit for each Register that the instruction writes. */
+uint32_t registers_written(const Decoded *decoded);
 
 /* Whether a section holds only stubs that lead to other modules. */
 bool is_plt(const Section *section);

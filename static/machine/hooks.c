@@ -1,5 +1,8 @@
 #include "hooks.h"
 
+#include "predicate.h"
+#include "values.h"
+
 static const char *const bounded_comparisons[] = { "memcmp", "bcmp", "__memcmpeq", "strncmp", "strncasecmp", NULL };
 static const char *const string_comparisons[] = { "strcmp", "strcasecmp", "strcoll", "strstr", "strcasestr", NULL };
 
@@ -11,27 +14,28 @@ typedef struct {
 	bool memory;
 } Changes;
 
-static Register register_of(ZydisRegister name)
-{
-	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-
-	if (name == ZYDIS_REGISTER_RIP)
-		return REGISTER_RIP;
-	return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15 ? whole - ZYDIS_REGISTER_RAX : REGISTER_NONE;
-}
-
 static void note_changes(const Decoded *decoded, Changes *changes)
 {
-	for (unsigned i = 0; i < decoded->is.operand_count; i++) {
-		const ZydisDecodedOperand *operand = &decoded->operands[i];
+	changes->registers |= registers_written(decoded);
+	for (unsigned i = 0; i < decoded->is.operand_count; i++)
+		changes->memory |= decoded->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
+				   decoded->operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY;
+}
 
-		if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
-			continue;
-		if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-			changes->memory = true;
-		else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && register_of(operand->reg.value) < REGISTER_RIP)
-			changes->registers |= 1u << register_of(operand->reg.value);
-	}
+/* When a jump with this condition is taken after a `cmp`. 0 for those on overflow and parity. */
+static Predicate predicate_of_condition(uint8_t condition)
+{
+	static const Predicate of_even[8] = {
+		[1] = PREDICATE_LESS,
+		[2] = PREDICATE_EQUAL,
+		[3] = PREDICATE_LESS | PREDICATE_EQUAL,
+		[4] = PREDICATE_LESS | PREDICATE_SIGNED,
+		[6] = PREDICATE_LESS | PREDICATE_SIGNED,
+		[7] = PREDICATE_LESS | PREDICATE_EQUAL | PREDICATE_SIGNED,
+	};
+	Predicate predicate = condition == CONDITION_NONE ? 0 : of_even[condition / 2];
+
+	return predicate && condition % 2 ? predicate_negate(predicate) : predicate;
 }
 
 static bool sets_flags(const Decoded *decoded)
@@ -72,12 +76,37 @@ static bool read_operand(const ZydisDecodedOperand *from, Changes changes, uint3
 	return !(changes.registers & (1u << to->base | 1u << to->index));
 }
 
-static bool tests_for_zero(const Decoded *decoded)
+/* Turns an instruction that sets the flags into the two operands that it compares, and a mask for the first. */
+static bool read_comparison(const Decoded *decoded, Changes changes, uint32_t gap, Predicate predicate,
+			    Operand *operands)
 {
-	const ZydisDecodedOperand *operands = decoded->operands;
+	const ZydisDecodedOperand *left = &decoded->operands[0], *right = &decoded->operands[1];
+	bool is_register = left->type == ZYDIS_OPERAND_TYPE_REGISTER && register_of(left->reg.value) < REGISTER_RIP;
 
-	return decoded->is.mnemonic == ZYDIS_MNEMONIC_TEST && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-	       operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER && operands[0].reg.value == operands[1].reg.value;
+	if (!(is_register || left->type == ZYDIS_OPERAND_TYPE_MEMORY) ||
+	    !read_operand(left, changes, gap, &operands[0]))
+		return false;
+	operands[2] = immediate(-1);
+	switch (decoded->is.mnemonic) {
+	case ZYDIS_MNEMONIC_CMP:
+		return read_operand(right, changes, gap, &operands[1]);
+	case ZYDIS_MNEMONIC_TEST:
+		return read_operand(right, changes, gap, &operands[2]);
+	case ZYDIS_MNEMONIC_SUB:
+		if (!is_register || right->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+			return !predicate_is_bound(predicate);
+		/* The register holds the difference by now. */
+		operands[1] = immediate(operands[0].value = right->imm.value.s);
+		return true;
+	case ZYDIS_MNEMONIC_ADD:
+	case ZYDIS_MNEMONIC_AND:
+	case ZYDIS_MNEMONIC_OR:
+	case ZYDIS_MNEMONIC_XOR:
+	case ZYDIS_MNEMONIC_DEC:
+		return !predicate_is_bound(predicate);
+	default:
+		return false;
+	}
 }
 
 /* Returns the width of the operands, or 0 if they cannot be had. */
@@ -94,10 +123,7 @@ static unsigned find_comparison(const Code *code, const Instruction *first, cons
 		}
 
 		uint32_t gap = branch->address - instruction_end(at);
-		bool second =
-			tests_for_zero(&decoded) || (decoded.is.mnemonic == ZYDIS_MNEMONIC_CMP &&
-						     read_operand(&decoded.operands[1], changes, gap, &operands[1]));
-		return second && read_operand(&decoded.operands[0], changes, gap, &operands[0])
+		return read_comparison(&decoded, changes, gap, predicate_of_condition(branch->condition), operands)
 			       ? decoded.operands[0].size / CHAR_BIT
 			       : 0;
 	}
@@ -115,25 +141,55 @@ static bool find_bytes(const char *callee, Operand *operands)
 	return bounded || g_strv_contains(string_comparisons, callee);
 }
 
+static void add_constant(Builder *builder, Hook *hook, uint64_t constant)
+{
+	constant &= low_bits(CHAR_BIT * hook->width);
+	g_array_append_val(builder->tables[TABLE_CONSTANTS], constant);
+	hook->constants.count++;
+}
+
+/* A table starts at the lowest case. Adding that back gives the value that the source tests, and the input holds. */
+static void add_cases(Builder *builder, const Code *code, const Instruction *branch, Hook *hook, Operand *operand)
+{
+	Switch table = switch_at(code, branch);
+	Value index = table.cases.count && operand->kind == OPERAND_REGISTER && !operand->value
+			      ? value_before(code, branch, operand->base)
+			      : (Value){ 0 };
+	int64_t lowest = index.kind == VALUE_SUM ? -index.number : 0;
+
+	SPAN_FOR_EACH(i, table.cases) {
+		const Case *each = &g_array_index(code->cases, Case, i);
+
+		if (each->target != table.otherwise)
+			add_constant(builder, hook, lowest + each->index);
+	}
+	if (!hook->constants.count)
+		return;
+	hook->kind = HOOK_SWITCH;
+	operand->value += lowest;
+}
+
 void add_hook(Builder *builder, const Code *code, const Instruction *first, const Instruction *last)
 {
 	NodeId id = builder->tables[TABLE_NODES]->len - 1;
 	Operand operands[HOOK_OPERANDS] = { immediate(0), immediate(0), immediate(0) };
-	Hook hook = { .node = id, .location = last->location, .slots = builder_node(builder, id)->slots };
+	Hook hook = { .node = id,
+		      .location = last->location,
+		      .meaning = predicate_of_condition(last->condition),
+		      .constants = { builder->tables[TABLE_CONSTANTS]->len, 0 },
+		      .slots = builder_node(builder, id)->slots };
 
-	if (last->condition != CONDITION_NONE && (hook.width = find_comparison(code, first, last, operands)))
+	if (hook.meaning && !way_past_check(code, last) && (hook.width = find_comparison(code, first, last, operands)))
 		hook.kind = HOOK_COMPARE;
 	else if (last->flow != FLOW_BRANCH && last->import && find_bytes(last->import, operands))
 		hook.kind = HOOK_BYTES;
 	else
 		return;
 
-	if (hook.kind == HOOK_COMPARE && operands[1].kind == OPERAND_IMMEDIATE) {
-		uint64_t constant = operands[1].value & UINT64_MAX >> (64 - CHAR_BIT * hook.width);
-
-		hook.constants = (Span){ builder->tables[TABLE_CONSTANTS]->len, 1 };
-		g_array_append_val(builder->tables[TABLE_CONSTANTS], constant);
-	}
+	if (hook.kind == HOOK_COMPARE && operands[1].kind == OPERAND_IMMEDIATE)
+		add_cases(builder, code, last, &hook, &operands[0]);
+	if (hook.kind == HOOK_COMPARE && operands[1].kind == OPERAND_IMMEDIATE)
+		add_constant(builder, &hook, operands[1].value);
 	g_array_append_val(builder->tables[TABLE_HOOKS], hook);
 	g_array_append_vals(builder->tables[TABLE_OPERANDS], operands, HOOK_OPERANDS);
 	builder_node(builder, id)->hooks.count = 1;

@@ -32,7 +32,9 @@ static void note_losses(const Image *image)
 		     "targets; install its debug package for more",
 		     image->name);
 	if (!has_unwind_tables(image))
-		note("%s has no .eh_frame for most of its code: stacks cannot be followed there, and a function with "
+		note("%s has no .eh_frame for most of its code: stacks cannot be followed there, no run is ended "
+		     "early, "
+		     "and a function with "
 		     "no symbol is found only if it is called or pointed to; use a build with "
 		     "-fasynchronous-unwind-tables",
 		     image->name);
@@ -68,6 +70,9 @@ static Graph *build(const Program *program, const GPtrArray *images, GError **er
 		linkage_add_module(builder, image->binary);
 		read_lines(builder, code);
 		add_functions(builder, code, calls);
+		add_flows(builder, code);
+		if (!has_unwind_tables(image))
+			builder->flags |= GRAPH_INCOMPLETE;
 	}
 	linkage_read(builder, program);
 	link_calls(builder, modules, calls);
@@ -95,6 +100,8 @@ Graph *graph_from_machine_code(const Program *program, GError **error)
 	Graph *graph = graph_cache_read(key);
 	if (!graph && (graph = build(program, images, error)))
 		graph_cache_write(key, graph);
+	if (graph)
+		graph->borrowed_module_count = program->borrowed_module_count;
 	return graph;
 }
 
@@ -113,6 +120,15 @@ const Probe *machine_probe(const Graph *graph, NodeId node)
 const Probe *machine_first_probe(const Graph *graph, NodeId node)
 {
 	return probe_of(graph, node, PROBE_OF_FIRST);
+}
+
+bool machine_is_worth_probing(const Graph *graph, NodeId node)
+{
+	const Probe *probe = machine_probe(graph, node);
+	Span before = graph->nodes[node].predecessors;
+
+	return probe && ((probe->kind == PROBE_BRANCH && probe->passed == GRAPH_NONE) || !before.count ||
+			 graph->nodes[graph->links[before.first]].successors.count > 2);
 }
 
 const Operand *machine_operands(const Graph *graph, HookId hook)

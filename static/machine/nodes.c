@@ -35,6 +35,7 @@ static Probe probe_at(const Code *code, const Instruction *instruction)
 		.frame_offset = rule.offset,
 		.taken = GRAPH_NONE,
 		.not_taken = GRAPH_NONE,
+		.passed = GRAPH_NONE,
 	};
 }
 
@@ -83,6 +84,8 @@ NodeId add_node(Builder *builder, const Code *code, const Instruction *first, co
 	Node *node = builder_node(builder, id);
 	uint32_t closing = calls ? PLACE_CALL : 0;
 
+	if (is_sanitizer_report(code, last))
+		node->flags |= NODE_REPORTS_FAULT;
 	if (last->flow == FLOW_BRANCH || (last->flow == FLOW_JUMP && !calls))
 		closing |= PLACE_BRANCH;
 	for (const Instruction *at = first; at <= last; at++)

@@ -1,7 +1,9 @@
 /* The files of a program that was not built with ebfuzz-cc, and which of them are worth decoding. */
 #include "static/graph/program.h"
 
+#include "arrays.h"
 #include "machine.h"
+#include "report.h"
 #include "static/graph/binary.h"
 #include "static/targets/symbols/debug_search.h"
 #include "static/targets/symbols/ownership.h"
@@ -63,6 +65,51 @@ static void choose_modules(Program *program, char *const *names)
 			g_ptr_array_add(program->modules, g_ptr_array_steal_index(others, i));
 		else
 			i++;
+	}
+}
+
+static GHashTable *exports_of(const char *path)
+{
+	g_autoptr(Binary) binary = binary_open(path, NULL);
+	g_autoptr(GHashTable) imports = g_hash_table_new(NULL, NULL);
+	GHashTable *exports = g_hash_table_new(NULL, NULL);
+
+	if (binary)
+		binary_dynamic_symbols(binary, imports, exports);
+	return exports;
+}
+
+/* A report from another machine may have another version of it, and one with source lines names no files. */
+static bool is_in_library(const Frame *frame, const char *library, GHashTable *exports)
+{
+	const char *name = path_base(path_as_mapped(library)), *version = strstr(name, ".so");
+
+	if (frame->module)
+		return version && strncmp(path_base(frame->module), name, version - name + strlen(".so")) == 0;
+	return g_hash_table_contains(exports, frame->function);
+}
+
+static bool is_reported(const char *library, const GPtrArray *reports)
+{
+	g_autoptr(GHashTable) exports = exports_of(library);
+
+	for (unsigned i = 0; i < reports->len; i++)
+		ARRAY_FOR_EACH(Stack, stack, ((const Report *)reports->pdata[i])->stacks)
+			ARRAY_FOR_EACH(Frame, frame, stack->frames)
+				if (is_in_library(frame, library, exports))
+					return true;
+	return false;
+}
+
+void program_borrow_libraries(Program *program, const GPtrArray *reports)
+{
+	GPtrArray *others = program->other_libraries;
+
+	for (unsigned i = others->len; i-- > 0;) {
+		if (module_is_system(path_as_mapped(others->pdata[i])) || !is_reported(others->pdata[i], reports))
+			continue;
+		g_ptr_array_add(program->modules, g_ptr_array_steal_index(others, i));
+		program->borrowed_module_count++;
 	}
 }
 

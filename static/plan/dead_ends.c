@@ -104,7 +104,7 @@ static bool starts_rival(const Analysis *analysis, NodeId id)
 	if (!context.progress || node->library_callee == GRAPH_NONE)
 		return false;
 	if (node_calls_any(graph, id, forks))
-		return goes_on_after(analysis, id, context);
+		return !(graph->flags & GRAPH_OF_SERVICE) && goes_on_after(analysis, id, context);
 	for (const char *const *name = threads; *name; name++)
 		if (strstr(graph_string(graph, node->library_callee), *name))
 			SPAN_FOR_EACH(i, node->callees)
@@ -219,7 +219,8 @@ static void add_frontier(const Analysis *analysis, FunctionId function, Context 
 	while (work->len) {
 		NodeId node = numbers_pop(work);
 
-		if (seen[node - nodes.first])
+		/* Ending a run there would only hide a crash. */
+		if (seen[node - nodes.first] || graph->nodes[node].flags & NODE_REPORTS_FAULT)
 			continue;
 		seen[node - nodes.first] = true;
 		if (is_alive(analysis, node, context) || !graph->nodes[node].slots.count)
@@ -252,10 +253,9 @@ static void add_keyed_frontiers(const Analysis *analysis, const GArray *steps)
 	}
 }
 
-/* Decoding cannot prove that it found every edge, and a wrong dead end would hide the bug for good. */
 static bool can_rule_out(const Graph *graph, const Target *target)
 {
-	return target->standing == TARGET_REACHABLE && !(graph->flags & (GRAPH_SWITCHES_CONTEXTS | GRAPH_MACHINE_CODE));
+	return target->standing == TARGET_REACHABLE && !(graph->flags & (GRAPH_SWITCHES_CONTEXTS | GRAPH_INCOMPLETE));
 }
 
 /* `prospects` may be NULL. `steps` are those of the one target's last state, or NULL for many targets. */

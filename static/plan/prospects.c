@@ -1,5 +1,6 @@
 #include "prospects.h"
 
+#include "machine.h"
 #include "static/targets/nodes.h"
 
 static bool is_shown(const Prospects *prospects, const Frame *frame)
@@ -42,13 +43,23 @@ static FrameProgress read_location(const Prospects *prospects, LocationId locati
 	return read_frame(prospects, &frame, progress);
 }
 
+static bool may_be_tail_call(const Graph *graph, NodeId node)
+{
+	if (!(graph->flags & GRAPH_MACHINE_CODE))
+		return false;
+
+	const Probe *last = machine_probe(graph, node);
+	return !last || last->kind != PROBE_CALL;
+}
+
 FrameProgress prospects_call(const Prospects *prospects, NodeId node, FrameProgress progress)
 {
 	const Graph *graph = prospects->graph;
 	LocationId location = node_call_location(graph, node);
 
+	/* A tail call takes its frame off the stack, unless a debugger puts it back. */
 	if (location != GRAPH_NONE)
-		return read_location(prospects, location, progress);
+		return read_location(prospects, location, progress) | (may_be_tail_call(graph, node) ? progress : 0);
 	if (graph->functions[graph->nodes[node].function].flags & FUNCTION_OUTSIDE)
 		return progress;
 	/* A call with no location takes the line of whatever code comes before it, so it may be any frame. */

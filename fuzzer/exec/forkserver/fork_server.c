@@ -1,4 +1,5 @@
 /* Runs inputs through the runtime's server inside the program, which forks, loops or rewinds. */
+#include "arrays.h"
 #include "control.h"
 #include "fuzzer/exec/clock.h"
 #include "fuzzer/exec/executor_ops.h"
@@ -50,7 +51,8 @@ static bool open_server(Executor *executor, GError **error)
 	executor->server = g_new0(struct ForkServer, 1);
 	executor->server->control = -1;
 	executor->server->worker_start_time = WORKER_START_TIME;
-	if (executor->launch->config->campaign.tracker == TRACKER_PROCESS)
+	if (executor->launch->config->campaign.tracker == TRACKER_PROCESS ||
+	    executor->launch->config->program.uses_probes)
 		return true;
 	executor->server->loader = executor->server->loaded = loader_new(error);
 	return executor->server->loaded;
@@ -106,18 +108,25 @@ static bool wait_for_snapshot(Executor *executor, GError **error)
 	return true;
 }
 
+/* -1 if the runtime hosts the tracker. */
+static int execution_fd(const Executor *executor)
+{
+	if (executor->instrumentation.foreign)
+		return executor->instrumentation.foreign->execution_fd;
+	return executor->server->loader ? loader_execution_fd(executor->server->loader) : -1;
+}
+
 static bool start_once(Executor *executor, GError **error)
 {
 	const Tracking *tracking = executor->instrumentation.tracking;
 
 	executor->server->loader = tracking && tracking->is_hosted ? NULL : executor->server->loaded;
 
-	RuntimeDescriptors runtime = { executor->channel_fd, -1,
-				       executor->server->loader ? loader_execution_fd(executor->server->loader) : -1 };
+	RuntimeDescriptors runtime = { executor->channel_fd, -1, execution_fd(executor) };
 
 	stop(executor);
 	executor_reset_channel(executor);
-	executor->channel->hosts_tracker = !executor->server->loader;
+	executor->channel->hosts_tracker = execution_fd(executor) < 0;
 	executor->channel->snapshot_point = executor->server->snapshot_point;
 	executor->server->requests = 0;
 	executor->server->sandbox = sandbox_new(executor->launch, error);
@@ -169,6 +178,8 @@ static bool start(Executor *executor, GError **error)
 
 static const struct tracker_execution *execution_of(const Executor *executor)
 {
+	if (executor->instrumentation.foreign)
+		return executor->instrumentation.foreign->execution;
 	return executor->server->loader ? loader_execution(executor->server->loader) : &executor->channel->execution;
 }
 
@@ -327,6 +338,17 @@ static double work_of(const Executor *executor)
 	return watchdog_work(&executor->server->watchdog);
 }
 
+static ProbeCounts probes_of(const Executor *executor)
+{
+	const Instrumentation *instrumentation = &executor->instrumentation;
+	ProbeCounts counts = { 0 };
+
+	if (executor->server->loader)
+		ARRAY_FOR_EACH(NodeProbe, probe, instrumentation->tracking->probes)
+			counts.uprobes += instrumentation->graph->nodes[probe->node].slots.count;
+	return counts;
+}
+
 const ExecutorOps fork_server_ops = {
 	.open = open_server,
 	.close = close_server,
@@ -338,4 +360,5 @@ const ExecutorOps fork_server_ops = {
 	.output = output_of,
 	.time = time_of,
 	.work = work_of,
+	.probes = probes_of,
 };

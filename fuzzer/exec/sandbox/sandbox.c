@@ -231,7 +231,7 @@ bool sandbox_prepare(Sandbox *sandbox, const RuntimeDescriptors *runtime, GError
 	g_auto(GStrv) environment = launch_environment(sandbox->launch, runtime ? PURPOSE_FUZZ : PURPOSE_REPLAY);
 	int sockets[2];
 
-	if (!lay_out(sandbox, environment, runtime && !sandbox->launch->config->program.uses_probes, error))
+	if (!lay_out(sandbox, environment, runtime != NULL, error))
 		return false;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
 		return fail_errno(error, "cannot make a socket for the sandbox");

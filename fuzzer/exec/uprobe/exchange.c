@@ -1,6 +1,7 @@
 #include "exchange.h"
 
 #include "fuzzer/exec/clock.h"
+#include "fuzzer/exec/protocol/messages.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -20,7 +21,7 @@
 /* Bytes. The most that UDP carries. */
 #define LONGEST_DATAGRAM 65507
 
-/* Bytes of an answer that are read at a time. */
+/* Bytes of an answer that are read at a time, and of all answers that a request can quote. */
 #define ANSWER_BYTES 65536
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
 	uint64_t sent; /* in the unit of family_request.consumed */
 	bool has_sent_end, is_closed;
 	double deadline;
+	GByteArray *answers; /* NULL unless the input quotes them */
 } Connection;
 
 bool exchange_saw_report(const struct family_shared *shared)
@@ -42,14 +44,16 @@ bool exchange_saw_report(const struct family_shared *shared)
 	return name || memmem(shared->output, length, ": runtime error: ", strlen(": runtime error: "));
 }
 
-/* Answers are thrown away, so that the service never blocks on a full socket. */
+/* Answers are always read, so that the service never blocks on a full socket. */
 static void drain(Connection *connection)
 {
 	char answer[ANSWER_BYTES];
 	ssize_t length;
 
 	while ((length = recv(connection->socket, answer, sizeof(answer), 0)) > 0 && clock_now() < connection->deadline)
-		continue;
+		if (connection->answers)
+			g_byte_array_append(connection->answers, (const uint8_t *)answer,
+					    MIN((size_t)length, ANSWER_BYTES - connection->answers->len));
 	connection->is_closed |= length < 0 ? errno != EAGAIN && errno != EINTR : length == 0 && connection->is_stream;
 }
 
@@ -139,25 +143,32 @@ static void send_message(Connection *connection, Input message)
 	} while (left && !connection->is_closed);
 }
 
-/* Up to and including the first separator. */
-static Input first_message(Input input, const Separator *split)
+static void send_with_quotes(Connection *connection, Input message)
 {
-	const uint8_t *end = split->length ? memmem(input.bytes, input.length, split->bytes, split->length) : NULL;
+	GByteArray *answers = connection->answers;
 
-	return (Input){ input.bytes, end ? end - input.bytes + split->length : input.length };
+	/* A greeting comes unasked, so nothing has waited for it yet. */
+	drain(connection);
+	for (double end = clock_now() + LATER_PATIENCE; !answers->len && !connection->is_closed && clock_now() < end;)
+		await(connection, POLLIN, end - clock_now());
+
+	g_autoptr(GBytes) filled =
+		message_fill_in(message, answers->len ? (Input){ answers->data, answers->len } : input_of_text(""));
+	send_message(connection, input_of(filled));
 }
 
-static ExchangeOutcome converse(Connection *connection, const Separator *split, Input rest)
+static ExchangeOutcome converse(Connection *connection, const Framing *framing, Input input)
 {
-	ExchangeOutcome outcome;
+	g_autoptr(GArray) messages = messages_cut(framing, input);
+	ExchangeOutcome outcome = EXCHANGE_DONE;
 
-	do {
-		Input message = first_message(rest, split);
+	for (unsigned i = 0; i < messages->len && outcome == EXCHANGE_DONE && !connection->is_closed; i++) {
+		Input message = g_array_index(messages, Input, i);
 
-		send_message(connection, message);
-		rest = (Input){ rest.bytes + message.length, rest.length - message.length };
+		(connection->answers && message_quotes_answers(message) ? send_with_quotes : send_message)(connection,
+													   message);
 		outcome = await_done(connection);
-	} while (rest.length && outcome == EXCHANGE_DONE && !connection->is_closed);
+	}
 	if (outcome != EXCHANGE_DONE || connection->is_closed || !connection->is_stream)
 		return outcome;
 
@@ -167,8 +178,9 @@ static ExchangeOutcome converse(Connection *connection, const Separator *split, 
 	return await_done(connection);
 }
 
-ExchangeOutcome exchange(Family *family, const Listener *listener, const Separator *split, Input input, double timeout)
+ExchangeOutcome exchange(Family *family, const Listener *listener, const Framing *framing, Input input, double timeout)
 {
+	g_autoptr(GByteArray) answers = message_quotes_answers(input) ? g_byte_array_new() : NULL;
 	const struct linger reset = { true, 0 };
 	Connection connection = {
 		.family = family,
@@ -177,6 +189,7 @@ ExchangeOutcome exchange(Family *family, const Listener *listener, const Separat
 		.socket = listener_connect(listener),
 		.is_stream = listener->address.type == SOCK_STREAM,
 		.deadline = clock_now() + timeout,
+		.answers = answers,
 	};
 	int cause = 0;
 
@@ -185,7 +198,7 @@ ExchangeOutcome exchange(Family *family, const Listener *listener, const Separat
 	getsockopt(connection.socket, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){ sizeof(cause) });
 
 	/* A service that resets a connection at once has still taken it. */
-	ExchangeOutcome outcome = cause == ECONNREFUSED ? EXCHANGE_REFUSED : converse(&connection, split, input);
+	ExchangeOutcome outcome = cause == ECONNREFUSED ? EXCHANGE_REFUSED : converse(&connection, framing, input);
 	/* A reset frees the port at once. */
 	setsockopt(connection.socket, SOL_SOCKET, SO_LINGER, &reset, sizeof(reset));
 	close(connection.socket);

@@ -14,7 +14,7 @@ typedef enum {
 } ExchangeOutcome;
 
 /* Call inside a run of the family. `timeout` is in seconds. */
-ExchangeOutcome exchange(Family *family, const Listener *listener, const Separator *split, Input input, double timeout);
+ExchangeOutcome exchange(Family *family, const Listener *listener, const Framing *framing, Input input, double timeout);
 
 /* Whether a sanitizer has begun a report in this run. */
 bool exchange_saw_report(const struct family_shared *shared);

@@ -1,26 +1,22 @@
-/* An unmodified program under probes: a service, or a command. The fast and the full executor share one. */
+/* An unmodified program under probes: a service, or a command. */
 #pragma once
 
 #include "fuzzer/exec/executor_ops.h"
 #include "probes.h"
 #include "service.h"
 
-struct ProbedProgram {
+struct ProbedService {
 	ProbeSet *probes;
-	/* One of the two. */
 	Service *service;
-	Executor *command;
 	bool has_fast_counters;
-	GArray *written_counters;	   /* by the last fast run */
-	GArray *recent_times;		   /* of the fast runs since probes were last retired */
-	double retired_at, next_full_view; /* by clock_now() */
-	double run_time;		   /* seconds in all runs so far, by the clock */
+	double next_full_view; /* by clock_now() */
+	double run_time;       /* seconds in all runs so far, by the clock */
 };
 
-extern const ExecutorOps probes_ops;
+extern const ExecutorOps probed_command_ops, probed_service_ops;
 
-/* Starts or attaches to the program, if the config puts it under probes. The launch then owns it. */
-bool probed_program_attach(Launch *launch, const Plan *plan, GError **error);
+/* Chooses the launch's executor if the config puts the program under probes, and starts or attaches to a service. */
+bool probed_program_attach(Launch *launch, GError **error);
 
-/* Whether it is a service that has ended for good. `probed` may be NULL. */
-bool probed_program_is_gone(const ProbedProgram *probed);
+/* Whether the service has ended for good. `probed` may be NULL. */
+bool probed_service_is_gone(const ProbedService *probed);

@@ -1,10 +1,9 @@
 /* Which instructions are probed, and what their hits say. */
 #include "probes.h"
 
-G_STATIC_ASSERT(REGISTER_NONE == FAMILY_REGISTERS);
+#include "arrays.h"
 
-/* Nodes that a path is followed along, from a probe, where it has no choice. */
-#define LONGEST_STRAIGHT 64
+G_STATIC_ASSERT(REGISTER_NONE == FAMILY_REGISTERS);
 
 ProbeSet *probe_set_new(const Graph *graph, const GPtrArray *targets, bool follows_requests, GError **error)
 {
@@ -23,6 +22,7 @@ ProbeSet *probe_set_new(const Graph *graph, const GPtrArray *targets, bool follo
 		.is_near = g_new0(bool, graph->function_count),
 		.blocks = g_array_new(FALSE, TRUE, sizeof(ProbeBlock)),
 		.resting = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+		.returning = numbers_new(),
 	};
 	for (unsigned i = 0; i < targets->len; i++) {
 		const GArray *sites = target_sites(targets->pdata[i]);
@@ -39,6 +39,8 @@ void probe_set_free(ProbeSet *set)
 	g_array_unref(set->points);
 	g_array_unref(set->blocks);
 	g_array_unref(set->resting);
+	g_array_unref(set->returning);
+	g_free(set->folder);
 	g_free(set->point_at[0]);
 	g_free(set->point_at[1]);
 	g_free(set->is_site);
@@ -50,7 +52,7 @@ static struct family_operand kernel_operand(Operand operand)
 {
 	if (operand.kind == OPERAND_MEMORY)
 		return (struct family_operand){ operand.value, operand.base, operand.index, operand.scale, true, 0 };
-	return (struct family_operand){ .value = operand.kind == OPERAND_IMMEDIATE ? operand.value : 0,
+	return (struct family_operand){ .value = operand.value,
 					.base = operand.kind == OPERAND_REGISTER ? operand.base : REGISTER_NONE,
 					.index = REGISTER_NONE };
 }
@@ -62,7 +64,7 @@ static void describe_hook(struct family_probe *entry, const Graph *graph, HookId
 	entry->hook = id;
 	entry->width = graph->hooks[id].width;
 	entry->compare_kind = is_bytes ? FAMILY_COMPARES_BYTES : FAMILY_COMPARES_INTEGERS;
-	for (unsigned i = 0; i < (is_bytes ? HOOK_OPERANDS : 2); i++)
+	for (unsigned i = 0; i < HOOK_OPERANDS; i++)
 		entry->operands[i] = kernel_operand(machine_operands(graph, id)[i]);
 }
 
@@ -99,8 +101,15 @@ ProbePoint *probe_set_step(ProbeSet *set, NodeId node)
 	const Probe *last = machine_probe(set->graph, node);
 	bool calls = last && (last->kind == PROBE_CALL || last->kind == PROBE_TAIL_CALL);
 
-	/* A fault may come before a site's last instruction. */
+	/* A fault may come before a site's last instruction, but ASan's comes after the branch of its check. */
+	if (last && last->passed != GRAPH_NONE)
+		return point_of(set, node, false);
 	return point_of(set, node, set->is_site[node] || !calls);
+}
+
+ProbePoint *probe_set_last(ProbeSet *set, NodeId node)
+{
+	return point_of(set, node, false);
 }
 
 static void count_comparisons(ProbeSet *set, const bool *is_counted)
@@ -143,14 +152,22 @@ void probe_set_count(ProbeSet *set, const Instrumentation *instrumentation)
 	set->has_new_points = true;
 }
 
-static uint32_t touched_count(const ProbeSet *set)
+void probe_set_count_all(ProbeSet *set)
 {
-	return MIN(family_shared(set->family)->touched_count, FAMILY_TOUCHED);
-}
+	const Graph *graph = set->graph;
 
-static ProbePoint *touched_point(const ProbeSet *set, uint32_t index)
-{
-	return &g_array_index(set->points, ProbePoint, family_shared(set->family)->touched[index]);
+	for (NodeId node = 0; node < graph->node_count; node++) {
+		bool tells = graph->nodes[node].hooks.count || machine_is_worth_probing(graph, node);
+		ProbePoint *last = tells ? point_of(set, node, false) : NULL;
+
+		if (last)
+			last->is_counted = true;
+
+		ProbePoint *site = set->is_site[node] ? probe_set_step(set, node) : NULL;
+		if (site)
+			site->is_counted = true;
+	}
+	set->has_new_points = true;
 }
 
 static void write_counter(FeedbackMaps *feedback, GArray *written, uint32_t counter, uint32_t hits)
@@ -166,8 +183,8 @@ void probe_set_read_counters(ProbeSet *set, FeedbackMaps *feedback, GArray *writ
 	for (unsigned i = 0; i < written->len; i++)
 		feedback->counters[g_array_index(written, uint32_t, i)] = 0;
 	g_array_set_size(written, 0);
-	for (uint32_t i = 0; i < touched_count(set); i++) {
-		ProbePoint *point = touched_point(set, i);
+	for (uint32_t i = 0; i < probe_set_touched_count(set); i++) {
+		ProbePoint *point = probe_set_touched(set, i);
 		const uint32_t *ways = probe_set_entry(set, point)->ways;
 
 		point->ways_seen |= (ways[0] != 0) | (ways[1] != 0) << 1;
@@ -175,47 +192,5 @@ void probe_set_read_counters(ProbeSet *set, FeedbackMaps *feedback, GArray *writ
 			write_counter(feedback, written, point->site_counter - 1, ways[0] + ways[1]);
 		for (unsigned way = 0; way < 2 && point->edge_counter; way++)
 			write_counter(feedback, written, point->edge_counter - 1 + way, ways[way]);
-	}
-}
-
-typedef struct {
-	const ProbeSet *set;
-	const uint32_t *counter_of;
-	uint8_t *counters;
-} PathMarks;
-
-static void mark(const PathMarks *marks, NodeId node)
-{
-	if (marks->counter_of[node])
-		marks->counters[marks->counter_of[node] - 1] = 1;
-}
-
-/* A site is on the path only if its own probe says so, and a call may not return. */
-static void mark_straight(const PathMarks *marks, NodeId id, bool forwards)
-{
-	const Graph *graph = marks->set->graph;
-
-	for (unsigned i = 0; i < LONGEST_STRAIGHT && id != GRAPH_NONE && !(forwards && marks->set->is_site[id]); i++) {
-		const Node *node = &graph->nodes[id];
-		Span next = forwards ? node->successors : node->predecessors;
-
-		mark(marks, id);
-		id = next.count == 1 && !(forwards && node->flags & NODE_CALLS) ? graph->links[next.first] : GRAPH_NONE;
-	}
-}
-
-void probe_set_read_path(const ProbeSet *set, const uint32_t *counter_of, uint8_t *counters)
-{
-	PathMarks marks = { set, counter_of, counters };
-
-	for (uint32_t i = 0; i < touched_count(set); i++) {
-		const ProbePoint *point = touched_point(set, i);
-		const uint32_t *ways = probe_set_entry(set, point)->ways;
-
-		mark_straight(&marks, point->node, false);
-		if (point->place->kind == PROBE_BRANCH && ways[0])
-			mark_straight(&marks, point->place->not_taken, true);
-		if (point->place->kind == PROBE_BRANCH && ways[1])
-			mark_straight(&marks, point->place->taken, true);
 	}
 }

@@ -39,7 +39,7 @@ static double worth(const ProbeSet *set, const ProbePoint *point)
 
 	if (set->is_site[point->node] && (point->site_counter || point->is_tracked))
 		return site;
-	if (point->is_tracked)
+	if (point->is_tracked || point->is_dead_end)
 		return step;
 	return (point->ways_seen == 3 ? 1 : one_way) *
 	       (set->is_near[set->graph->nodes[point->node].function] ? near : 1);
@@ -61,14 +61,27 @@ static void charge_block(ProbeSet *set, const ProbePoint *point, double cost)
 		block->is_stale = set->has_stale_links = true;
 }
 
+static double last_cost_of(const ProbeSet *set, const ProbePoint *point)
+{
+	const uint32_t *ways = probe_set_entry(set, point)->ways;
+
+	return cost_of(point, ways[0] + ways[1]);
+}
+
+double probe_set_last_cost(const ProbeSet *set)
+{
+	double cost = 0;
+
+	for (uint32_t i = 0; i < probe_set_touched_count(set); i++)
+		cost += last_cost_of(set, probe_set_touched(set, i));
+	return cost;
+}
+
 void probe_set_ban_hot(ProbeSet *set)
 {
-	const struct family_shared *shared = family_shared(set->family);
-
-	for (uint32_t i = 0; i < MIN(shared->touched_count, FAMILY_TOUCHED); i++) {
-		ProbePoint *point = &g_array_index(set->points, ProbePoint, shared->touched[i]);
-		const uint32_t *ways = probe_set_entry(set, point)->ways;
-		double cost = cost_of(point, ways[0] + ways[1]);
+	for (uint32_t i = 0; i < probe_set_touched_count(set); i++) {
+		ProbePoint *point = probe_set_touched(set, i);
+		double cost = last_cost_of(set, point);
 
 		if (cost <= BANNING_COST)
 			continue;
@@ -114,7 +127,7 @@ void probe_set_retire(ProbeSet *set, double elapsed, double overhead)
 		if (point->is_retired)
 			charge_block(set, point, cost);
 		else
-			g_array_append_vals(point->is_tracked ? steps : others,
+			g_array_append_vals(point->is_tracked || point->is_dead_end ? steps : others,
 					    &(Candidate){ point, cost, cost / worth(set, point) }, 1);
 	}
 

@@ -15,6 +15,8 @@
 /* Connections in a row that a service may refuse, ignore or hang on before ebfuzz gives up. */
 #define MAX_FAILURES 10
 
+static const RunOptions replay_options = { .timeout = REPLAY_TIMEOUT };
+
 struct Service {
 	Daemon daemon;
 	const Config *config;
@@ -124,7 +126,7 @@ static bool fail_to_serve(const Service *service, int cause, GError **error)
 /* One that ebfuzz started is started anew. Of any other, the socket is looked for again. */
 static bool note_failure(Service *service, int cause, GError **error)
 {
-	if (service->last == EXCHANGE_HUNG && service->config->service.kills_workers)
+	if (service->last == EXCHANGE_HUNG && service->config->service.kill >= KILL_WORKERS)
 		family_end_workers(service->daemon.family);
 	if (++service->failures > MAX_FAILURES)
 		return fail_to_serve(service, cause, error);
@@ -133,12 +135,15 @@ static bool note_failure(Service *service, int cause, GError **error)
 	return true;
 }
 
-static bool run_connection(Service *service, Input input, double timeout, RunOutcome *outcome, GError **error)
+static bool run_connection(Service *service, Input input, const RunOptions *options, RunOutcome *outcome,
+			   GError **error)
 {
 	Daemon *daemon = &service->daemon;
+	const struct tracker_execution *execution = &family_run(daemon->family)->execution;
 
-	family_begin_run(daemon->family);
-	service->last = exchange(daemon->family, daemon->listener, &service->config->service.split, input, timeout);
+	family_begin_run(daemon->family, options->ends_lost_runs && config_ends_lost_workers(service->config));
+	service->last = exchange(daemon->family, daemon->listener, &service->config->service.framing, input,
+				 MAX(options->timeout, SHORTEST_TIMEOUT));
 
 	int cause = errno;
 	family_end_run(daemon->family);
@@ -146,6 +151,8 @@ static bool run_connection(Service *service, Input input, double timeout, RunOut
 	service->is_used = true;
 	if (take_crash(service))
 		*outcome = RUN_CRASHED;
+	else if (execution->ended_by && execution->signal)
+		*outcome = RUN_LOST;
 	else
 		*outcome = service->last == EXCHANGE_DONE ? RUN_FINISHED : RUN_KILLED;
 	if (*outcome == RUN_KILLED)
@@ -154,7 +161,7 @@ static bool run_connection(Service *service, Input input, double timeout, RunOut
 	return true;
 }
 
-bool service_run(Service *service, Input input, double timeout, RunOutcome *outcome, GError **error)
+bool service_run(Service *service, Input input, const RunOptions *options, RunOutcome *outcome, GError **error)
 {
 	Input connection;
 
@@ -168,7 +175,7 @@ bool service_run(Service *service, Input input, double timeout, RunOutcome *outc
 			return false;
 		if (service->daemon.is_gone)
 			return true;
-		if (!run_connection(service, connection, MAX(timeout, SHORTEST_TIMEOUT), outcome, error))
+		if (!run_connection(service, connection, options, outcome, error))
 			return false;
 	}
 	return true;
@@ -180,7 +187,7 @@ bool service_check(Service *service, Input input, GError **error)
 
 	/* So that the first failure is the last. */
 	service->failures = MAX_FAILURES;
-	if (!service_run(service, input, REPLAY_TIMEOUT, &outcome, error)) {
+	if (!service_run(service, input, &replay_options, &outcome, error)) {
 		g_prefix_error(error, "step 2 of 3, connecting: ");
 		return false;
 	}
@@ -199,11 +206,11 @@ GString *service_replay(Service *service, Input input, GError **error)
 		daemon_release(&service->daemon);
 
 	bool is_fresh = !service->is_used || is_down(service);
-	if (!service_run(service, input, REPLAY_TIMEOUT, &outcome, error))
+	if (!service_run(service, input, &replay_options, &outcome, error))
 		return NULL;
 	/* Only a crash makes an attached service fresh, and earlier requests may have had a part in this one. */
 	if (!is_fresh && is_down(service) && *service->config->service.restart &&
-	    !service_run(service, input, REPLAY_TIMEOUT, &outcome, error))
+	    !service_run(service, input, &replay_options, &outcome, error))
 		return NULL;
 	return service_output(service);
 }

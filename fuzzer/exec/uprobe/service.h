@@ -1,8 +1,7 @@
 /* Runs inputs against a service, and says how each one ended. */
 #pragma once
 
-#include "channel.h"
-#include "fuzzer/exec/launch.h"
+#include "fuzzer/exec/executor.h"
 #include "loader/family_loader.h"
 #include "transcript.h"
 
@@ -14,7 +13,7 @@ Service *service_new(const Launch *launch, Family *family, GError **error);
 void service_free(Service *service);
 
 /* One run of the family. A service that has ended is first brought back; one that is gone gives RUN_KILLED. */
-bool service_run(Service *service, Input input, double timeout, RunOutcome *outcome, GError **error);
+bool service_run(Service *service, Input input, const RunOptions *options, RunOutcome *outcome, GError **error);
 
 /* Fails, and names the step, unless the service takes a connection, reads from it and hits a probe. */
 bool service_check(Service *service, Input input, GError **error);
@@ -28,5 +27,5 @@ GString *service_output(const Service *service);
 Transcript *service_transcript(const Service *service);
 bool service_is_gone(const Service *service);
 
-/* A shell command that starts the service if ebfuzz does, and sends it a file as a run does. */
-char *service_shell_command(const Launch *launch, const char *input_path);
+/* A shell command that starts the service if ebfuzz does, and sends it this input from its file as a run does. */
+char *service_shell_command(const Launch *launch, Input input, const char *input_path);

@@ -195,23 +195,28 @@ static bool explain_addresses(const GPtrArray *reports, const char *name, const 
 	return true;
 }
 
-/* `machine` is the graph of `program` if that is of machine code, or else NULL. */
-static GPtrArray *read_reports(const char *path, const char *program, const Graph *machine, GError **error)
+static const char *name_of(const char *path)
+{
+	return g_str_equal(path, "-") ? "standard input" : path;
+}
+
+GPtrArray *reports_parse(const char *path, const char *program, GError **error)
 {
 	g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
+
+	if (!g_str_equal(path, "-") && is_core_file(path) ? !read_core(path, program, reports, error)
+							  : !read_text(path, name_of(path), reports, error))
+		return NULL;
+	return reports->len || fail_no_stack(name_of(path), error) ? g_steal_pointer(&reports) : NULL;
+}
+
+/* `machine` is the graph of `program` if that is of machine code, or else NULL. */
+static bool name_frames(GPtrArray *reports, const char *name, const char *program, const Graph *machine, GError **error)
+{
 	g_autoptr(Symbolizer) symbolizer = program ? symbolizer_new() : NULL;
-	bool is_stdin = g_str_equal(path, "-");
-	const char *name = is_stdin ? "standard input" : path;
 
 	if (program && !symbolizer_add_file(symbolizer, program, error))
-		return NULL;
-	if (!is_stdin && is_core_file(path) ? !read_core(path, program, reports, error)
-					    : !read_text(path, name, reports, error))
-		return NULL;
-	if (!reports->len) {
-		fail_no_stack(name, error);
-		return NULL;
-	}
+		return false;
 	for (uint32_t i = 1; machine && i < machine->module_count; i++)
 		symbolizer_add_file(symbolizer, graph_string(machine, machine->modules[i].path), NULL);
 	for (unsigned i = 0; i < reports->len; i++) {
@@ -221,21 +226,23 @@ static GPtrArray *read_reports(const char *path, const char *program, const Grap
 	}
 	if (!drop_foreign(reports, name, error) ||
 	    (!machine && !explain_addresses(reports, name, program, symbolizer, error)))
-		return NULL;
+		return false;
 	if (symbolizer && symbolizer_unverified(symbolizer))
 		note("%s gives no build id, so its addresses are taken to be from this build of %s", name,
 		     symbolizer_unverified(symbolizer));
 	reports_merge(reports);
-	return g_steal_pointer(&reports);
+	return true;
 }
 
 GPtrArray *reports_read(const char *path, const char *program, GError **error)
 {
-	return read_reports(path, program, NULL, error);
+	g_autoptr(GPtrArray) reports = reports_parse(path, program, error);
+
+	return reports && name_frames(reports, name_of(path), program, NULL, error) ? g_steal_pointer(&reports) : NULL;
 }
 
-GPtrArray *reports_read_for(const char *path, const Graph *graph, GError **error)
+bool reports_fit_graph(GPtrArray *reports, const char *path, const Graph *graph, GError **error)
 {
-	return read_reports(path, graph_string(graph, graph->modules[0].path),
-			    graph->flags & GRAPH_MACHINE_CODE ? graph : NULL, error);
+	return name_frames(reports, name_of(path), graph_string(graph, graph->modules[0].path),
+			   graph->flags & GRAPH_MACHINE_CODE ? graph : NULL, error);
 }

@@ -105,27 +105,50 @@ static void keep_called(const Graph *graph, const Step *outer, Step *inner)
 			g_array_remove_index(inner->nodes, i);
 }
 
+static bool is_borrowed(const Graph *graph, const GArray *nodes)
+{
+	Span slots = graph->nodes[g_array_index(nodes, NodeId, 0)].slots;
+
+	return slots.count && graph->slots[slots.first].module >= graph->module_count - graph->borrowed_module_count;
+}
+
+/* Machine code knows a frame by the address that it returns to, and a callback returns into its library. */
+static bool calls_back(const Graph *graph, const GArray *nodes, bool skips_frames)
+{
+	if (!(graph->flags & GRAPH_MACHINE_CODE))
+		return false;
+	ARRAY_FOR_EACH(NodeId, node, nodes)
+		if (graph->nodes[*node].library_callee != GRAPH_NONE ||
+		    (skips_frames && graph->nodes[*node].flags & NODE_CALLS_INDIRECTLY))
+			return true;
+	return false;
+}
+
 GArray *resolve_steps(const TargetDraft *draft, const DraftStack *stack)
 {
 	GArray *steps = steps_new();
 	Search search = { draft, stack, NULL };
-	unsigned count = stack->frames->len;
+	unsigned count = stack->frames->len, adjacent = 0;
+	bool has_own_step = false;
 
 	for (unsigned index = 0; index < count && steps->len < STATE_MAX_STEPS;) {
 		g_autoptr(GArray) nodes = numbers_new();
 		Fit fit = draft_frame(stack, index)->function ? find_nodes(&search, index, nodes) : (Fit){ 0 };
 
-		if (!nodes->len) {
+		/* A library that calls the program back is an event loop or its like, which all requests pass. */
+		if (!nodes->len || (has_own_step && is_borrowed(draft->graph, nodes))) {
 			index++;
 			continue;
 		}
 		if (steps->len)
-			g_array_index(steps, Step, 0).direct = fit.apt && !draft_frame(stack, index - 1)->recursion;
+			g_array_index(steps, Step, 0).direct = fit.apt && !draft_frame(stack, index - 1)->recursion &&
+							       !calls_back(draft->graph, nodes, index != adjacent);
+		has_own_step |= !is_borrowed(draft->graph, nodes);
 
 		Step step = { g_array_ref(nodes), count - 1 - index, false };
 		g_array_prepend_val(steps, step);
 		search.inner = step.nodes;
-		index += fit.frames;
+		adjacent = index += fit.frames;
 	}
 	for (unsigned i = 1; i < steps->len; i++)
 		if (g_array_index(steps, Step, i).direct)
