@@ -10,7 +10,7 @@ BUILD_PACKAGES := build-essential pkg-config clang-$(SETUP_LLVM) llvm-$(SETUP_LL
 	libelf-dev libdw-dev libglib2.0-dev libicu-dev libinih-dev libjansson-dev libexpat1-dev libxxhash-dev libzip-dev \
 	libarchive-dev libpcap-dev zlib1g-dev libzydis-dev
 TEST_PACKAGES := check bats iproute2 python3 python3-jsonschema jq autoconf automake libtool cmake meson ninja-build \
-	ccache gdb elfutils dwz cppcheck flawfinder tmux git clang-format-$(SETUP_LLVM) clang-tidy-$(SETUP_LLVM) shellcheck \
+	ccache gdb elfutils dwz cppcheck flawfinder tmux git tcpdump clang-format-$(SETUP_LLVM) clang-tidy-$(SETUP_LLVM) shellcheck \
 	flake8 mypy
 
 # Only for the build. The tests and linters are set up for Debian.

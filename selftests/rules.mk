@@ -4,7 +4,7 @@ E2E_TESTS := $(wildcard selftests/e2e/*.bats)
 CHOSEN_TESTS := $(foreach test,$(UNIT_TESTS) $(E2E_TESTS),\
 	$(if $(strip $(foreach word,$(or $(ONLY),.),$(findstring $(word),$(notdir $(test)).))),$(test)))
 
-.PHONY: check check-llvm check-kernel check-slurm bench-jobs bench-picking check-install check-html check-services demo bench lint
+.PHONY: check check-llvm check-kernel check-slurm bench-jobs bench-picking bench-probes check-install check-html check-services demo bench lint
 
 $(B)/selftests/unit/test_%: $(B)/selftests/unit/test_%.o $(B)/selftests/unit/main.o $(B)/libebfuzz.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(LIBS) $(shell pkg-config --libs check) -o $@
@@ -47,6 +47,12 @@ $(B)/selftests/bench/picking: $(B)/selftests/bench/picking.o $(B)/selftests/unit
 bench-picking: all $(B)/selftests/bench/picking ## Measure what a pick costs with 1,000 test cases and with 100,000
 	@EBFUZZ_BIN='$(abspath $(B)/bin)' CK_VERBOSITY=silent CK_FORK=no $(B)/selftests/bench/picking
 
+$(B)/selftests/bench/probe_costs: $(B)/selftests/bench/probe_costs.o $(B)/libebfuzz.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+bench-probes: $(B)/selftests/bench/probe_costs ## Measure what a tracked call costs with a uretprobe and without
+	@$(AS_ROOT) $<
+
 check-services: all ## Attach to Debian's daemons, and measure what that costs them; needs root
 	@EBFUZZ_BIN='$(abspath $(B)/bin)' bats --print-output-on-failure selftests/slow/services.bats
 
@@ -65,7 +71,7 @@ bench: all ## Compare with AFL++ and libFuzzer; ARGS=quick is the short form, an
 	$(call apt_install,$(BENCH_PACKAGES))
 	@BENCH_DIR='$(BENCH_DIR)' EBFUZZ_BIN='$(B)/bin' python3 -B -m selftests.bench $(ARGS)
 
-FORMATTED = $(shell find $(wildcard include static bpf loader fuzzer selftests/fuzz) selftests/unit selftests/programs selftests/bench/picking.c $(DEMO) \
+FORMATTED = $(shell find $(wildcard include static bpf loader fuzzer selftests/fuzz) selftests/unit selftests/programs selftests/bench/picking.c selftests/bench/probe_costs.c $(DEMO) \
 	-name '*.[ch]' -o -name '*.cpp')
 # BPF programs need other flags; the compiler and the kernel's verifier check those. The test programs' bugs are their point.
 TIDIED = $(filter-out bpf/% selftests/programs/% $(DEMO)/%,$(filter %.c,$(FORMATTED)))

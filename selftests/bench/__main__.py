@@ -26,13 +26,14 @@ from .soak import soak
 from .stages import print_stages
 from .table import markdown, print_table
 from .trials import Trial, run_trials
+from .unmodified import print_unmodified
 
 STEPS = ["fetch", "build", "verify", "plan", "draw", *EXPERIMENTS, "agree", "crowd", "soak", "closed", "fixed",
-         "stages", "changes", "planted", "elsewhere", "table", "quick"]
+         "stages", "changes", "planted", "unmodified", "elsewhere", "table", "quick"]
 DEFAULT_STEPS = ["fetch", "build", "verify", "run", "table"]
 DEFAULT_SECONDS = {"run": 180, "reach": TRIAL_SECONDS, "foreign": 180, "speed": 10, "findings": 180, "crowd": 60,
                    "soak": 1800, "gates": suite.TRIAL_SECONDS, "fixed": 60, "stages": 30, "changes": 30,
-                   "planted": 300}
+                   "planted": 300, "unmodified": 180}
 # For the steps that are too slow for every case.
 DEFAULT_CASES = {"soak": ["libxml2"]}
 TARGETS_PER_PROGRAM = 4
@@ -85,7 +86,7 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
 
 
 def contenders(step: str, arguments: argparse.Namespace) -> list[Contender]:
-    peers = {"reach": ["ebfuzz:undirected"], "gates": ["afl"]}.get(step, ["afl", "libfuzzer"])
+    peers = {"reach": ["ebfuzz:undirected"], "gates": ["afl"], "unmodified": []}.get(step, ["afl", "libfuzzer"])
     names = arguments.fuzzers or ["ebfuzz", *(["baseline"] if arguments.baseline else []), *peers]
     for name in set(arguments.redo) - set(names):
         raise BenchError(f"--redo names '{name}', which is not one of {', '.join(names)}")
@@ -188,6 +189,9 @@ def run_step(step: str, cases: list[Case], arguments: argparse.Namespace) -> Non
         print_changes(cases, arguments.seconds or DEFAULT_SECONDS[step])
     elif step == "planted":
         print_planted(arguments.draw, arguments.seconds or DEFAULT_SECONDS[step])
+    elif step == "unmodified":
+        print_unmodified(cases, contenders(step, arguments), [int(core) for core in arguments.cores],
+                         arguments.seconds or DEFAULT_SECONDS[step])
     elif step == "elsewhere":
         check_elsewhere(cases)
     elif step == "table":

@@ -7,7 +7,8 @@ load service
 setup_file() {
 	BIN=$BATS_FILE_TMPDIR
 	gcc -O2 -g -pthread "$SERVICE/server.c" "$SERVICE/commands.c" -o "$BIN/server"
-	gcc -O2 -g "$SERVICE/command.c" "$SERVICE/commands.c" -o "$BIN/command"
+	gcc -O2 -g -w "$SERVICE/once.c" "$SERVICE/commands.c" -o "$BIN/once"
+	gcc -O2 -g -pthread "$SERVICE/server.c" "$SERVICE/session.c" -o "$BIN/session"
 	gcc -O2 -g -pthread "$SERVICE/server.c" "$SERVICE/throws.cc" -lstdc++ -o "$BIN/thrower"
 	chmod -R a+rX "$BATS_RUN_TMPDIR"
 	export BIN
@@ -23,35 +24,9 @@ teardown() {
 	[ -z "${NETWORK:-}" ] || close_network
 }
 
-line_of() {
-	grep -n "$1" "$SERVICE/${2:-commands.c}" | cut -d: -f1
-}
-
-# report FUNCTION: gdb's backtrace of the bug in it.
-report() {
-	cat <<-END
-		Program received signal SIGSEGV, Segmentation fault.
-		#0  0x0000555555555200 in $1 () at commands.c:$(line_of "/\* $1")
-		#1  0x0000555555555300 in dispatch () at commands.c:$(line_of "^		$1(")
-		#2  0x0000555555555400 in handle () at commands.c:$(line_of '^	dispatch(')
-	END
-}
-
 throwing_report() {
 	printf '#%s  0x0000555555555200 in %s () at throws.cc:%s\n' 0 reject "$(line_of '// throw' throws.cc)" \
 		1 check "$(line_of '// check' throws.cc)" 2 handle "$(line_of '// handle' throws.cc)"
-}
-
-# configure FUNCTION KEY...
-configure() {
-	report "$1" >crash.txt
-	shift
-	printf '%s\n' '[targets]' 'report = crash.txt' '[campaign]' 'seeds = seeds' 'time = 20s' 'random_seed = 1' \
-		'[service]' "$@" >config.ini
-}
-
-verdict() {
-	jq -r '.targets[0].verdict' out/result.json
 }
 
 listens() {
@@ -81,17 +56,6 @@ fuzz_until_seed_hangs() {
 	await 'leaving out.*spin' run.log
 	kill -INT "$fuzzer"
 	wait "$fuzzer" || [ $? = 1 ]
-}
-
-watch() {
-	nsenter --net --target "$NETWORK" ebfuzz trace config.ini --json >trace.json 2>trace.log 3>&- &
-	WATCHER=$!
-	await watching trace.log
-}
-
-stop_watching() {
-	kill -INT "$WATCHER"
-	wait "$WATCHER"
 }
 
 @test "an attached event loop is crashed, restarted, and left running" {
@@ -304,9 +268,91 @@ stop_watching() {
 	code_is_untouched "$PID"
 }
 
-@test "coverage = probes reproduces a crash in a command that gcc built" {
-	cp "$BIN/command" .
-	configure store '[program]' 'command = ./command @@' 'coverage = probes'
-	run -0 ebfuzz run config.ini
+@test "a C++ service that throws is unharmed when uretprobes are asked for" {
+	serve "$BIN/thrower" loop tcp 7000
+	configure store "pid = $PID" '[program]' 'uretprobes = on'
+	throwing_report >crash.txt
+	run -0 ebfuzz plan config.ini
+	[[ $output == *"no uretprobe, as"* && $output != *"with a uretprobe"* ]]
+	watch
+	[ "$(ask 7000 T 50)" = ok ]
+	stop_watching
+	code_is_untouched "$PID"
+}
+
+@test "an attached service gets uretprobes only when asked, and answers after SIGKILL with them" {
+	gcc -O0 -g -pthread "$SERVICE/server.c" "$SERVICE/commands.c" -o server
+	serve ./server loop tcp 7000
+	configure store "pid = $PID" 'address = tcp://127.0.0.1:7000'
+	run -1 inside ebfuzz replay config.ini seeds --json
+	[[ $output == *'"uretprobes": 0'* ]]
+	run -1 inside ebfuzz replay config.ini seeds --json --set program.uretprobes=on
+	[[ $output == *'"uretprobes": '[12]* ]]
+	echo $'[program]\nuretprobes = on' >>config.ini
+	watch
+	[ "$(ask 7000 'STORE 1234' 20)" = ok ]
+	kill -KILL "$WATCHER"
+	wait "$WATCHER" || true
+	[ "$(ask 7000 'STORE 1234')" = ok ]
+	code_is_untouched "$PID"
+}
+
+@test "only with kill = lost is a worker ended at a dead end, and never another client's or the service" {
+	serve "$BIN/once"
+	configure store "pid = $PID" 'address = tcp://127.0.0.1:7000'
+	run -1 inside ebfuzz replay config.ini seeds --json --set service.kill=workers
+	[[ $output == *'"terminated_early": 0'* ]]
+	while [ ! -e enough ]; do ask 7000 hello; done >answers 3>&- &
+	local other=$!
+	run -0 inside ebfuzz run config.ini --set service.kill=lost
+	touch enough && wait "$other"
+	[ "$(sort -u answers)" = goodbye ]
+	jq -e '.terminated_early > 0 and .targets[0].verdict == "reproduced"' out/result.json
+	[ "$(ask 7000 hello)" = goodbye ]
+}
+
+@test "the workers of a service that ebfuzz started are ended at dead ends" {
+	cp "$BIN/once" .
+	configure store 'start = ./once' 'address = tcp://127.0.0.1:7000'
+	run -0 inside ebfuzz run config.ini
+	jq -e '.terminated_early > 0 and .targets[0].verdict == "reproduced"' out/result.json
+}
+
+@test "a captured session gives the framing and the id, and its messages are put into the order of the bug" {
+	serve "$BIN/session" fork tcp 7000
+	capture session.pcap 7000 'H\0\2hi' 'O\0\x10ID' 'W\0\x14IDdata' 'C\0\x10ID'
+	SOURCE=session.c configure store "pid = $PID" 'address = tcp://127.0.0.1:7000'
+	run -0 inside ebfuzz run config.ini --set campaign.seeds=session.pcap
+	[[ $output == *"'framing = length:1:2:be'"* ]]
 	[ "$(verdict)" = reproduced ]
+	grep -q '{{answer ' out/"$(jq -r '.targets[0].input' out/result.json)"
+	watch
+	inside sh -c "$(grep python3 out/reproducers/*.txt)" || true
+	await matches trace.log
+	stop_watching
+}
+
+@test "a stack is followed through a library that calls back, and a library that holds the site needs no listing" {
+	mkdir -p usr/lib
+	gcc -O2 -g -shared -fPIC "$SERVICE/commands.c" -o usr/lib/libcommands.so
+	gcc -O2 -g -pthread "$SERVICE/server.c" -Lusr/lib -lcommands -Wl,-rpath,"$PWD/usr/lib" -o server
+	serve ./server fork tcp 7000
+	configure store "pid = $PID" 'address = tcp://127.0.0.1:7000'
+	run -0 inside ebfuzz run config.ini
+	[ "$(verdict)" = reproduced ]
+
+	gcc -O2 -s -shared -fPIC "$SERVICE/event_loop.c" -o usr/lib/libloop.so
+	gcc -O2 -g -w "$SERVICE/called_back.c" "$SERVICE/commands.c" -Lusr/lib -lloop -Wl,-rpath,"$PWD/usr/lib" -o looping
+	serve ./looping
+	configure store "pid = $PID" 'address = tcp://127.0.0.1:7001'
+	cat >>crash.txt <<-END
+		#3  0x0000555555555500 in on_client () at called_back.c:$(line_of '^	handle(' called_back.c)
+		#4  0x00007ffff7fc3120 in ?? () from /usr/lib/libloop.so
+		#5  0x00007ffff7fc3170 in loop_run () from /usr/lib/libloop.so
+		#6  0x0000555555555600 in main () at called_back.c:$(line_of '^	loop_run(' called_back.c)
+	END
+	watch
+	ask 7001 'STORE 1234'
+	stop_watching
+	[ "$(jq -c '[.targets[0].states[0].steps[].count]' trace.json)" = '[0,1,1,1,0]' ]
 }

@@ -84,5 +84,5 @@ progress() {
 
 @test "no run of a generated program is ended early if it would have matched" {
 	need_root
-	PYTHONPATH=$TOP python3 -B -m selftests.property.termination 0 9
+	PYTHONPATH=$TOP python3 -B -m selftests.property.termination rebuilt 0 9
 }

@@ -12,8 +12,10 @@ MAX_NESTING = 2
 class Generator:
     """Only a decision leads to an earlier function, so every run ends soon after its input does."""
 
-    def __init__(self, random: Random) -> None:
+    def __init__(self, random: Random, is_plain: bool) -> None:
+        """A plain program has no longjmp, recursion or pointers, and so its functions can take uretprobes."""
         self.random = random
+        self.is_plain = is_plain
         self.functions = [Function(f"f{i}", random.choice(ATTRIBUTES)) for i in range(random.randint(5, 10))]
 
     def block(self, index: int, nesting: int) -> list[Statement]:
@@ -21,14 +23,15 @@ class Generator:
 
     def statement(self, index: int, nesting: int) -> Statement:
         random, later = self.random, self.functions[index + 1:]
+        jumps: list[Statement] = [] if self.is_plain else [Jump(), Jump()]
         makers: list[tuple[float, Callable[[], Statement]]] = [
-            (1, lambda: Branch([random.choice([Return(), Return(), Jump(), Jump(), Exit()])], [])),
-            (0.3, lambda: Branch([Call(random.choice(self.functions[:index + 1]))], [])),
+            (1, lambda: Branch([random.choice([Return(), Return(), *jumps, Exit()])], [])),
+            (0 if self.is_plain else 0.3, lambda: Branch([Call(random.choice(self.functions[:index + 1]))], [])),
         ]
         if later:
             makers += [
                 (4, lambda: Call(random.choice(later))),
-                (1, lambda: IndirectCall(random.choices(later, k=3))),
+                (0 if self.is_plain else 1, lambda: IndirectCall(random.choices(later, k=3))),
             ]
         if later and nesting < MAX_NESTING:
             makers += [

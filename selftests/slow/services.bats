@@ -5,7 +5,8 @@ load ../e2e/common
 load ../e2e/doors
 load ../e2e/service
 
-PACKAGES=(vsftpd vsftpd-dbg tftpd-hpa tftp-hpa-dbg redis-tools libwrap0 libjemalloc2 liblzf1)
+PACKAGES=(vsftpd vsftpd-dbg tftpd-hpa tftp-hpa-dbg redis-tools libwrap0 libjemalloc2 liblzf1
+	memcached libevent-2.1-7 lighttpd mosquitto libdlt2 libwebsockets17 libev4 libuv1)
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
@@ -91,6 +92,73 @@ serve_redis() {
 
 sets_a_second() {
 	inside "$DAEMONS/usr/bin/redis-benchmark" -h 127.0.0.1 -t set -n 60000 --csv 2>/dev/null | awk -F'"' 'END { print $4 }'
+}
+
+# aim_at_call BREAKPOINT PORT MESSAGE...: gdb's backtrace of where this session stops, as an operator would get it.
+aim_at_call() {
+	gdb -q -batch -p "$PID" -ex "break $1" -ex 'shell echo set >breakpoint' -ex continue -ex backtrace -ex detach \
+		>crash.txt 2>&1 3>&- &
+	local debugger=$!
+	await set breakpoint
+	inside python3 "$SERVICE/talk.py" "${@:2}"
+	wait "$debugger"
+	printf '%s\n' '[targets]' 'report = crash.txt' '[campaign]' 'seeds = session.pcap' 'time = 90s' \
+		'[service]' "pid = $PID" "address = tcp://127.0.0.1:$2" >config.ini
+}
+
+# Three campaigns from a capture that does not get there, and one that is killed.
+reach_from_capture() {
+	run -1 inside ebfuzz replay config.ini session.pcap --json
+	[[ $output == *'"verdict": "not-reached"'* ]]
+	local trial times=()
+	for trial in 1 2 3; do
+		rm -rf out
+		begin run --set "campaign.random_seed=$trial"
+		until jq -e '.targets[0].best_state_score == 1' out/result.json >/dev/null 2>&1 || ! kill -0 "$EBFUZZ"; do
+			sleep 0.1
+		done
+		times+=("$(since "$STARTED")")
+		end || true
+	done
+	say "$1: $(jq -r '.targets[0].best_state_score' out/result.json) of the stack within ${times[*]} s"
+	holds "$(printf '%s\n' "${times[@]}" | sort -n | sed -n 2p) < 60"
+	rm -rf out
+	begin run
+	await . out/result.json
+	kill -KILL "$EBFUZZ"
+	wait "$EBFUZZ" || true
+	code_is_untouched "$PID"
+}
+
+@test "stripped memcached, in libevent's threads: incrementing a stored value is reached from set and get" {
+	serve "$DAEMONS/usr/bin/memcached" -u nobody -l 127.0.0.1 -t 2 -m 16
+	capture session.pcap 11211 'set visits 0 0 2\r\n41\r\n' 'get visits\r\n'
+	# shellcheck disable=SC2016
+	aim_at_call 'strtoull if $_streq((char *)$rdi, "77\r\n")' 11211 'set other 0 0 2\r\n77\r\n' 'incr other 1\r\n'
+	reach_from_capture memcached
+	[[ $(ask 11211 'version\r\n') == VERSION* ]]
+}
+
+@test "lighttpd: the parsing of an IPv6 host is reached from a plain GET" {
+	echo hello >empty/index.html
+	printf '%s\n' "server.document-root = \"$PWD/empty\"" 'server.port = 8080' 'server.bind = "127.0.0.1"' \
+		'server.username = "nobody"' >lighttpd.conf
+	serve "$DAEMONS/usr/sbin/lighttpd" -D -f lighttpd.conf -m "$DAEMONS/usr/lib/lighttpd"
+	capture session.pcap 8080 'GET /index.html HTTP/1.1\r\nHost: localhost:8080\r\nUser-Agent: curl/7.88.1\r\nAccept: */*\r\n\r\n'
+	aim_at_call inet_pton 8080 'GET / HTTP/1.1\r\nHost: [::1]\r\n\r\n'
+	reach_from_capture lighttpd
+	[[ $(ask 8080 'GET /index.html HTTP/1.0\r\n\r\n') == *'200 OK'* ]]
+}
+
+@test "mosquitto: unsubscribing is reached from connecting and publishing" {
+	local connect='\x10\x12\x00\x04MQTT\x04\x02\x00\x3c\x00\x06sensor'
+	printf '%s\n' 'listener 1883 127.0.0.1' 'allow_anonymous true' 'user nobody' 'log_dest none' >mosquitto.conf
+	serve "$DAEMONS/usr/sbin/mosquitto" -c mosquitto.conf
+	capture session.pcap 1883 "$connect" '\x30\x0f\x00\x09home/temp21.5' '\xe0\x00'
+	# shellcheck disable=SC2016
+	aim_at_call 'strdup if $_streq((char *)$rdi, "x/y")' 1883 "$connect" '\xa2\x07\x00\x01\x00\x03x/y'
+	reach_from_capture mosquitto
+	[ -n "$(ask 1883 "$connect" | tr -d '\0')" ]
 }
 
 @test "vsftpd, which forks: a login is reached from HELP" {

@@ -18,6 +18,8 @@
 
 void handle(const char *bytes, size_t length);
 
+int current_client;
+
 static struct {
 	char bytes[4096];
 	ssize_t length;
@@ -43,6 +45,7 @@ __attribute__((noinline)) static int serve(int client)
 	job.length = recvfrom(client, job.bytes, sizeof(job.bytes), 0, (struct sockaddr *)&peer, &size);
 	if (job.length <= 0)
 		return 0;
+	current_client = client;
 	if (job.is_used) {
 		sem_post(&job.ready);
 		sem_wait(&job.done);

@@ -30,6 +30,17 @@ static const char *skip_arguments(const char *at)
 	return place ? place + 1 : end;
 }
 
+/* With no debug information, gdb takes a symbol such as packet__read for Ada's, and shows it as packet.read. */
+static const char *undo_ada_decoding(const char *function)
+{
+	if (!strchr(function, '.') || function[strspn(function, G_CSET_a_2_z G_CSET_DIGITS "_.")])
+		return function;
+
+	g_autoptr(GString) symbol = g_string_new(function);
+	g_string_replace(symbol, ".", "__", 0);
+	return g_intern_string(symbol->str);
+}
+
 /* Reads "0x55d0 in function (arguments) at file:line", where the address and the place may be missing. */
 static bool read_call(Frame *frame, const char *name)
 {
@@ -52,6 +63,8 @@ static bool read_call(Frame *frame, const char *name)
 		frame_read_place(frame, at);
 	else if (skip(&at, " from "))
 		frame->module = intern_range(at, strchrnul(at, ' '));
+	if (frame->function && !frame->file)
+		frame->function = undo_ada_decoding(frame->function);
 	return true;
 }
 
