@@ -80,6 +80,6 @@ harness() {
 	configure ./program 'line = own_main.c:8'
 	ebfuzz run config.ini
 	grep strict_memcmp=0 "$(reproducer).txt"
-	[ -z "$(find out/default/queue -size +7c)" ]
+	[ -z "$(find out/default/queue -type f -size +7c)" ]
 	[ -e out/default/fuzzer_setup ]
 }

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 const Parser *const parsers[] = {
-	&parser_report,	    &parser_findings, &parser_diff,  &parser_config,
-	&parser_dictionary, &parser_sites,    &parser_state, NULL,
+	&parser_report, &parser_findings, &parser_diff,	   &parser_config, &parser_dictionary,
+	&parser_sites,	&parser_state,	  &parser_capture, NULL,
 };
 
 void parsers_prepare(void)

@@ -13,7 +13,7 @@ typedef struct {
 } Parser;
 
 extern const Parser parser_report, parser_findings, parser_diff, parser_config, parser_dictionary, parser_sites,
-	parser_state;
+	parser_state, parser_capture;
 
 /* Ends in NULL. */
 extern const Parser *const parsers[];

@@ -1,6 +1,6 @@
 # Fuzzing of ebfuzz's own parsers, and the unit tests under sanitizers. Each kind of build has a folder of its own.
 
-PARSERS := report findings diff config dictionary sites state
+PARSERS := report findings diff config dictionary sites state capture
 FUZZ_SECONDS := 300
 FUZZER := libfuzzer
 FUZZ_DIR := $(B)/fuzz

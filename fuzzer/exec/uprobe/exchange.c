@@ -149,7 +149,8 @@ static void send_with_quotes(Connection *connection, Input message)
 
 	/* A greeting comes unasked, so nothing has waited for it yet. */
 	drain(connection);
-	for (double end = clock_now() + LATER_PATIENCE; !answers->len && !connection->is_closed && clock_now() < end;)
+	for (double end = clock_now() + LATER_PATIENCE;
+	     !connection->sent && !answers->len && !connection->is_closed && clock_now() < end;)
 		await(connection, POLLIN, end - clock_now());
 
 	g_autoptr(GBytes) filled =
