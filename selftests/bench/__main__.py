@@ -36,6 +36,7 @@ DEFAULT_SECONDS = {"run": 180, "reach": TRIAL_SECONDS, "foreign": 180, "speed": 
                    "planted": 300, "unmodified": 180}
 # For the steps that are too slow for every case.
 DEFAULT_CASES = {"soak": ["libxml2"]}
+DEFAULT_PEERS: dict[str, list[str]] = {"reach": ["ebfuzz:undirected"], "gates": ["afl"], "unmodified": []}
 TARGETS_PER_PROGRAM = 4
 # What the quick step stands for. Options that are given with it win.
 QUICK = ("build reach --fuzzers ebfuzz,ebfuzz:undirected --kinds ebfuzz --targets 26",
@@ -86,7 +87,7 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
 
 
 def contenders(step: str, arguments: argparse.Namespace) -> list[Contender]:
-    peers = {"reach": ["ebfuzz:undirected"], "gates": ["afl"], "unmodified": []}.get(step, ["afl", "libfuzzer"])
+    peers = DEFAULT_PEERS.get(step, ["afl", "libfuzzer"])
     names = arguments.fuzzers or ["ebfuzz", *(["baseline"] if arguments.baseline else []), *peers]
     for name in set(arguments.redo) - set(names):
         raise BenchError(f"--redo names '{name}', which is not one of {', '.join(names)}")

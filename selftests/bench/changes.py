@@ -66,7 +66,8 @@ def verify(case: Case, seconds: int) -> str:
 
 
 def print_changes(cases: list[Case], seconds: int) -> None:
-    print("\n".join(markdown_table(["Case", "Gate, fix reversed", "Gate, fix", "verify, fix", "verify, narrow fix"], [])))
+    headings = ["Case", "Gate, fix reversed", "Gate, fix", "verify, fix", "verify, narrow fix"]
+    print("\n".join(markdown_table(headings, [])))
     for case in cases:
         fixed = case.fixed()
         fetch([fixed])

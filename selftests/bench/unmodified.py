@@ -24,8 +24,9 @@ def probed_settings(case: Case) -> list[str]:
 
 def campaign(case: Case, settings: list[str], contender: Contender, core: int) -> Record:
     with scratch_folder() as folder:
-        subprocess.run([*AS_ROOT, "taskset", "-c", str(core), contender.tools / "ebfuzz", "run", case.home / "config.ini",
-                        *probed_settings(case), *settings, *(f"--set={setting}" for setting in contender.settings),
+        subprocess.run([*AS_ROOT, "taskset", "-c", str(core), contender.tools / "ebfuzz", "run",
+                        case.home / "config.ini", *probed_settings(case), *settings,
+                        *(f"--set={setting}" for setting in contender.settings),
                         f"--set=campaign.output={folder / 'out'}"], capture_output=True)
         result: Record = json.loads((folder / "out/result.json").read_text())
         return result

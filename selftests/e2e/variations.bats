@@ -36,7 +36,7 @@ command_shows() {
 		'reproduced undefined-behavior reproduced uninitialized reproduced abort'
 	expect out/result.json '.targets[].needs.build | match("undefined|memory|UNDEBUG").string' 'undefined memory UNDEBUG'
 	grep 'needs: a build with -O0 -fsanitize=memory' summary
-	command_shows 'shift exponent'
+	command_shows 'findings.c:'"$(line_of settle/findings.c shift)"':11: runtime error'
 }
 
 @test "what MSan misses in another library confirms nothing, and neither does a fault of another kind" {

@@ -47,7 +47,7 @@ static void add_calls_on(GArray *found, const Graph *graph, const GArray *calls,
 /* A null pointer, or what the code that handles the failure gets wrong. */
 static bool may_explain(const Finding *finding)
 {
-	return finding->source == FINDING_ANALYSER && !(finding->kinds & KIND(HEAP_OVERFLOW)) &&
+	return finding->source == FINDING_ANALYSER && !(finding->kinds & (KIND(HEAP_OVERFLOW) | KIND(UNINITIALIZED))) &&
 	       finding->kinds & (KIND(SEGV) | KIND(LEAK) | KIND(DOUBLE_FREE));
 }
 

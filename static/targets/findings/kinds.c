@@ -168,8 +168,8 @@ static bool fits(const Weakness *weakness, const Report *crash, StateRole role)
 		return false;
 	if (crash->kind == FAULT_UNDEFINED)
 		return crash->check && strstr(weakness->checks, crash->check);
-	/* An uninitialised pointer may hold anything. */
-	if (crash->kind == FAULT_SEGV && !(weakness->kinds & KIND(UNINITIALIZED)) && report_names_address(crash))
+	/* An uninitialised pointer may be null too, but so may one from a failed allocation. Only MSan can tell. */
+	if (crash->kind == FAULT_SEGV && report_names_address(crash))
 		return weakness->is_null == report_is_null_access(crash);
 	return true;
 }
