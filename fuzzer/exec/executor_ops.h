@@ -28,6 +28,7 @@ struct Executor {
 	const ExecutorOps *ops;
 	struct ForkServer *server; /* for fork_server_ops */
 	struct ProbedRuns *runs;   /* for an unmodified program */
+	uint32_t *counter_of;	   /* where no runtime fills in the counters: of each node, 1 + its counter, or 0 */
 	const Launch *launch;
 	Instrumentation instrumentation;
 	Channel *channel;

@@ -93,8 +93,7 @@ static bool open_command(Executor *executor, GError **error)
 		return false;
 
 	ProbedCommand *command = g_new0(ProbedCommand, 1);
-	executor->runs = &command->runs;
-	probed_runs_init(&command->runs, probes, run_input);
+	probed_runs_init(executor, &command->runs, probes, run_input);
 	/* The fork server may have to be started anew at any time. */
 	family_shared(probes->family)->is_command = family_shared(probes->family)->adopts = true;
 	command->tracker = (ForeignTracker){ attach_to_copies, command, &family_run(probes->family)->execution,
@@ -111,8 +110,7 @@ static void close_command(Executor *executor)
 		return;
 	g_clear_pointer(&command->server, executor_free);
 	probe_set_free(command->runs.probes);
-	probed_runs_clear(&command->runs);
-	g_free(command);
+	probed_runs_clear(executor);
 }
 
 /* A uretprobe hides a frame from a crash report, and only the fast runs' reports are read. */

@@ -12,20 +12,22 @@ G_STATIC_ASSERT(sizeof(struct family_compare) == sizeof(Compare) && FAMILY_COMPA
 #define RETIRING_INTERVAL 0.25
 #define RETIRING_RUNS 32
 
-void probed_runs_init(ProbedRuns *runs, ProbeSet *probes, InputRunner *run_input)
+void probed_runs_init(Executor *executor, ProbedRuns *runs, ProbeSet *probes, InputRunner *run_input)
 {
+	executor->runs = runs;
+	executor->counter_of = g_new0(uint32_t, probes->graph->node_count);
 	*runs = (ProbedRuns){ .probes = probes,
 			      .run_input = run_input,
-			      .counter_of = g_new0(uint32_t, probes->graph->node_count),
 			      .written_counters = numbers_new(),
 			      .recent_times = g_array_new(FALSE, FALSE, sizeof(double)) };
 }
 
-void probed_runs_clear(ProbedRuns *runs)
+void probed_runs_clear(Executor *executor)
 {
-	g_free(runs->counter_of);
-	g_array_unref(runs->written_counters);
-	g_array_unref(runs->recent_times);
+	g_free(executor->counter_of);
+	g_array_unref(executor->runs->written_counters);
+	g_array_unref(executor->runs->recent_times);
+	g_free(executor->runs);
 }
 
 void probed_runs_start(Executor *executor)
@@ -34,7 +36,7 @@ void probed_runs_start(Executor *executor)
 
 	executor_reset_channel(executor);
 	for (uint32_t i = 0; instrumentation->is_tracing && i < instrumentation->counter_count; i++)
-		executor->runs->counter_of[instrumentation->counted[i]] = i + 1;
+		executor->counter_of[instrumentation->counted[i]] = i + 1;
 }
 
 static gint compare_times(gconstpointer a, gconstpointer b)
@@ -61,7 +63,7 @@ static void read_trace(Executor *executor, bool is_logged)
 	Channel *channel = executor->channel;
 
 	memset(channel->run.counters, 0, channel->counter_count);
-	probe_set_read_path(executor->runs->probes, executor->runs->counter_of, channel->run.counters);
+	probe_set_read_path(executor->runs->probes, executor->counter_of, channel->run.counters);
 	if (!is_logged)
 		return;
 	FOR_EACH_HIT(i, &channel->run, channel->counter_count)

@@ -11,14 +11,14 @@ typedef bool InputRunner(Executor *executor, Input input, const RunOptions *opti
 typedef struct ProbedRuns {
 	ProbeSet *probes; /* borrowed */
 	InputRunner *run_input;
-	uint32_t *counter_of;	  /* for tracing: of each node, 1 + its counter, or 0 */
 	GArray *written_counters; /* by the last fast run */
 	GArray *recent_times;	  /* of the fast runs since probes were last retired */
 	double retired_at;	  /* by clock_now() */
 } ProbedRuns;
 
-void probed_runs_init(ProbedRuns *runs, ProbeSet *probes, InputRunner *run_input);
-void probed_runs_clear(ProbedRuns *runs);
+/* Takes `runs`. */
+void probed_runs_init(Executor *executor, ProbedRuns *runs, ProbeSet *probes, InputRunner *run_input);
+void probed_runs_clear(Executor *executor);
 
 /* Lays out the channel for the executor's instrumentation. */
 void probed_runs_start(Executor *executor);

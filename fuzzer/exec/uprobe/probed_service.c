@@ -58,15 +58,8 @@ static bool run_input(Executor *executor, Input input, const RunOptions *options
 
 static bool open_service(Executor *executor, G_GNUC_UNUSED GError **error)
 {
-	executor->runs = g_new(ProbedRuns, 1);
-	probed_runs_init(executor->runs, probed_of(executor)->probes, run_input);
+	probed_runs_init(executor, g_new(ProbedRuns, 1), probed_of(executor)->probes, run_input);
 	return true;
-}
-
-static void close_service(Executor *executor)
-{
-	probed_runs_clear(executor->runs);
-	g_free(executor->runs);
 }
 
 /* The tracing executor says what is tracked, and the fast one what is counted. A replay has only the first. */
@@ -136,7 +129,7 @@ static bool is_gone(const Executor *executor)
 
 const ExecutorOps probed_service_ops = {
 	.open = open_service,
-	.close = close_service,
+	.close = probed_runs_clear,
 	.start = start,
 	.run = run_batch,
 	.check_input_is_read = check_input_is_read,
