@@ -75,6 +75,18 @@ command_shows() {
 	command_shows 'detected memory leaks'
 }
 
+@test "a leak of a block that the finding's flow does not allocate confirms nothing" {
+	local line
+	line=$(line_of settle/findings.c leak)
+	jq -n --argjson line "$line" '
+		def at(n): { physicalLocation: { artifactLocation: { uri: "findings.c" }, region: { startLine: n } } };
+		{ version: "2.1.0", runs: [{ tool: { driver: { name: "gcc" } }, results: [{ ruleId: "-Wanalyzer-malloc-leak",
+		message: { text: "leak of <unknown>" }, locations: [at($line)],
+		codeFlows: [{ threadFlows: [{ locations: [($line - 2, $line - 1, $line) | { location: at(.) }] }] }] }] }] }' >findings.txt
+	run -1 ebfuzz run config.ini --set campaign.time=2s --set program.variants=off
+	expect out/result.json '.targets[0].verdict' reached
+}
+
 @test "an allocation fails for the finding that it explains, and the command repeats that" {
 	flag unchecked nullPointerOutOfMemory
 	run -1 ebfuzz run config.ini --set campaign.time=1s --set program.fail_allocations=off --set program.variants=off

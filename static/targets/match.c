@@ -181,12 +181,21 @@ static unsigned confirming_line(const TargetFrame *site, const Finding *finding)
 	return next;
 }
 
+/* A flow leads through the allocation, so a line that it passes over allocates some other block. */
+static bool may_be_on_flow(const Finding *finding, const Frame *frame)
+{
+	ARRAY_FOR_EACH(Frame, step, finding->flow)
+		if (step->line == frame->line)
+			return true;
+	return finding->flow->len <= 1 && frame->line <= finding->place.line;
+}
+
 /* Analysers put a leak where the last pointer is lost, and a report has only the allocation. */
 static bool allocates_leaked_block(const TargetFrame *site, const Finding *finding, const Frame *frame)
 {
 	return finding->kinds & 1U << FAULT_LEAK && is_in_function(site, frame) &&
 	       names_same(site->function, frame->function) &&
-	       (finding->origins ? numbers_contain(finding->origins, frame->line) : frame->line <= finding->place.line);
+	       (finding->origins ? numbers_contain(finding->origins, frame->line) : may_be_on_flow(finding, frame));
 }
 
 Match finding_match(const Target *target, const Finding *finding, const Report *crash)

@@ -84,6 +84,10 @@ static bool adopt_proofs(Campaign *parent, TargetResult *own, const Side *side, 
 		return false;
 	if (!was_triggered && own->input)
 		own->is_fragile = other->is_fragile;
+	/* The user's build may have no code for the function, and so no name. */
+	if (own->input && !own->target->function)
+		((Target *)parent->plan->targets->pdata[own - parent->result->targets])->function =
+			g_intern_string(other->target->function);
 	for (unsigned i = 0; i < groups->len; i++) {
 		const OtherCrash *group = groups->pdata[i];
 

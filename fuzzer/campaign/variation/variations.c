@@ -31,7 +31,8 @@ struct Variations {
 /* The optimiser assumes that behaviour is defined, and so removes a null pointer's path or an unused block. */
 static bool wants_ubsan(const Graph *graph, const Target *target, const Finding *finding)
 {
-	return target->placement == PLACED_BEFORE || finding->kinds & (KIND(UNDEFINED) | KIND(LEAK)) ||
+	return target->placement == PLACED_BEFORE || target->standing == TARGET_NOT_BUILT ||
+	       finding->kinds & (KIND(UNDEFINED) | KIND(LEAK)) ||
 	       g_strcmp0(missing_sanitizer(graph, finding->kinds), "address") == 0;
 }
 
