@@ -55,7 +55,8 @@ LIBS := $(shell pkg-config --libs $(PACKAGES)) $(LLVM_LIBS) -lZydis -lstdc++ -lm
 endif
 
 CLANG = $(LLVM_BIN)/clang
-WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+# A newer library may deprecate a function before Debian 12's has its replacement.
+WARNINGS := -Wall -Wextra $(WERROR) -Wno-error=deprecated-declarations -Wshadow -Wstrict-prototypes -Wmissing-prototypes
 BASE_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DEBFUZZ_VERSION='"$(VERSION)"' -Iinclude -I. -I$(B) $(WARNINGS) \
 	-ffile-prefix-map='$(CURDIR)'=.
 ALL_CFLAGS = $(BASE_CFLAGS) $(PACKAGE_CFLAGS) $(LLVM_CFLAGS) $(CPPFLAGS) $(CFLAGS)

@@ -2,11 +2,12 @@
 
 import difflib
 import subprocess
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
 from .build import build
-from .catalog import BIN, Case
+from .catalog import BIN, BenchError, Case
 from .comparison import markdown_table
 from .fetch import fetch, patch_files
 from .fuzzers import ebfuzz_json
@@ -33,7 +34,11 @@ def with_patch(case: Case, name: str, text: str, earlier: tuple[str, ...] = ()) 
 
 def narrowed(case: Case) -> Case:
     text = patch_files(case.fixed())[-1].read_text(encoding="latin-1")
-    return with_patch(case, f"narrow-{case.fix[-1]}", text.replace(*NARROWED[case.name], 1), case.fix[:-1])
+    change = text[text.index("\n+++ "):]
+    narrow = text.replace(change, change.replace(*NARROWED[case.name], 1))
+    if narrow == text:
+        raise BenchError(f"the fix of {case.name} does not hold '{NARROWED[case.name][0]}'")
+    return with_patch(case, f"narrow-{zlib.crc32(narrow.encode()):08x}.patch", narrow, case.fix[:-1])
 
 
 def diff_of(name: str, old: str, new: str) -> str:
