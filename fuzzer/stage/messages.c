@@ -25,7 +25,7 @@ static bool has_framing(const Framing *framing)
 static bool wants(G_GNUC_UNUSED const void *self, const Fuzzer *fuzzer, const Round *round,
 		  G_GNUC_UNUSED const void *state)
 {
-	return config_has_service(fuzzer->config) &&
+	return fuzzer->config->service.address.type &&
 	       (has_framing(&fuzzer->config->service.framing) || messages_are_marked(input_of(round->testcase->input)));
 }
 

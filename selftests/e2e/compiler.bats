@@ -57,6 +57,7 @@ refused() {
 }
 
 @test "--gc-sections, with two linkers" {
+	command -v ld.gold || skip 'needs gold'
 	for linker in bfd gold; do
 		build -O2 -ffunction-sections -fdata-sections -Wl,--gc-sections -fuse-ld=$linker
 		works ./program

@@ -40,7 +40,7 @@ END_TEST
 START_TEST(a_path_is_shortened_at_whole_folders_only)
 {
 	ck_assert_str_eq(path_shorten("/src/lib/a.c", "/src/lib/"), "a.c");
-	ck_assert_str_eq(path_shorten("/src/library/a.c", "/src/lib"), "/src/library/a.c");
+	ck_assert_str_eq(path_shorten("/project/library/a.c", "/project/lib"), "/project/library/a.c");
 }
 END_TEST
 

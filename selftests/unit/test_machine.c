@@ -18,7 +18,7 @@ static const char *const builds[] = {
 	"gcc -Os -fcf-protection -fno-plt -Wl,-z,pack-relative-relocs",
 	"g++ -O0 -g -fno-pie -no-pie",
 	"g++ -O2 -s",
-	"clang-19 -O2 -g",
+	"$(ebfuzz-cc -print-prog-name=clang) -O2 -g",
 };
 
 static void build_library(void)
@@ -227,7 +227,8 @@ START_TEST(edges_frames_and_operands_agree_with_the_processor)
 	ck_assert_uint_gt(run.nodes, 100);
 	ck_assert_uint_gt(run.branches, 10);
 	ck_assert_uint_gt(run.comparisons, 20);
-	ck_assert_uint_gt(run.cases, 0);
+	/* Without optimisation a newer gcc makes no jump tables. */
+	ck_assert(run.cases > 0 || strstr(builds[_i], "-O0"));
 }
 END_TEST
 

@@ -5,6 +5,7 @@
 
 #include <err.h>
 #include <errno.h>
+#include <llvm/Config/llvm-config.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,6 +26,13 @@ static const char *const compile_options[] = {
 	"-mllvm",
 	"-enable-shrink-wrap=false",
 	"-fno-optimize-sibling-calls",
+#if LLVM_VERSION_MAJOR >= 23
+	/* From this version a short memcmp becomes arithmetic before the pass sees it, and the solver would lose it. */
+	"-mllvm",
+	"-max-loads-per-memcmp=0",
+	"-mllvm",
+	"-max-loads-per-memcmp-opt-size=0",
+#endif
 	NULL,
 };
 

@@ -12,7 +12,7 @@ bool pass_applies(LLVMModuleRef module)
 
 	return g_str_has_prefix(LLVMGetTarget(module), "x86_64") &&
 	       LLVMPointerSize(LLVMGetModuleDataLayout(module)) == sizeof(uint64_t) &&
-	       !g_strstr_len(assembly, (gssize)length, UNIT_LABEL);
+	       !g_strstr_len(assembly ?: "", (gssize)length, UNIT_LABEL);
 }
 
 void pass_keep_calls_apart(LLVMModuleRef module)
