@@ -83,3 +83,28 @@ harness() {
 	[ -z "$(find out/default/queue -type f -size +7c)" ]
 	[ -e out/default/fuzzer_setup ]
 }
+
+@test "a switch's cases reach the solver" {
+	cat >cases.c <<-'END'
+		#include <stdint.h>
+		#include <stdlib.h>
+		#include <string.h>
+		volatile int sink;
+		int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+			uint64_t tag = 0;
+			if (size >= sizeof(tag)) memcpy(&tag, data, sizeof(tag));
+			switch (tag) {
+			case 0x1122334455667788: sink = 1; break;
+			case 0x7a3bc4d5e6f70819: sink *= 3; break;
+			case 0x5eedfacade0ddba1:
+				abort();
+			case 0x0badc0ffee0ddf00: sink -= 7; break;
+			}
+			return 0;
+		}
+	END
+	ebfuzz-cc -O1 -fsanitize=address,fuzzer cases.c -o program
+	configure ./program 'line = cases.c:12'
+	ebfuzz run config.ini --set campaign.time=10s
+	expect out/result.json '.targets[0].verdict' reproduced
+}
