@@ -47,7 +47,7 @@ $(B)/selftests/bench/picking: $(B)/selftests/bench/picking.o $(B)/selftests/unit
 bench-picking: all $(B)/selftests/bench/picking ## Measure what a pick costs with 1,000 test cases and with 100,000
 	@EBFUZZ_BIN='$(abspath $(B)/bin)' CK_VERBOSITY=silent CK_FORK=no $(B)/selftests/bench/picking
 
-$(B)/selftests/bench/probe_costs: $(B)/selftests/bench/probe_costs.o $(B)/libebfuzz.a
+$(B)/selftests/bench/probe_costs $(B)/selftests/bench/corpus_rate: %: %.o $(B)/libebfuzz.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 bench-probes: $(B)/selftests/bench/probe_costs ## Measure what a tracked call costs with a uretprobe and without
@@ -67,11 +67,11 @@ demo: all ## Reproduce a crash in a small parser from its report alone
 BENCH_DIR ?= $(B)/bench
 BENCH_PACKAGES := mmdebstrap debian-archive-keyring clang-14 llvm-14 libclang-rt-14-dev libpng-dev libbz2-dev xz-utils bison flex
 
-bench: all ## Compare with AFL++ and libFuzzer; ARGS=quick is the short form, and ARGS=--help lists the steps
+bench: all $(B)/selftests/bench/corpus_rate ## Compare with AFL++ and libFuzzer; ARGS=quick is the short form, and ARGS=--help lists the steps
 	$(call apt_install,$(BENCH_PACKAGES))
 	@BENCH_DIR='$(BENCH_DIR)' EBFUZZ_BIN='$(B)/bin' python3 -B -m selftests.bench $(ARGS)
 
-FORMATTED = $(shell find $(wildcard include static bpf loader fuzzer selftests/fuzz) selftests/unit selftests/programs selftests/bench/picking.c selftests/bench/probe_costs.c $(DEMO) \
+FORMATTED = $(shell find $(wildcard include static bpf loader fuzzer selftests/fuzz) selftests/unit selftests/programs $(addprefix selftests/bench/,picking.c probe_costs.c corpus_rate.c corpus_loop.c) $(DEMO) \
 	-name '*.[ch]' -o -name '*.cpp')
 # BPF programs need other flags; the compiler and the kernel's verifier check those. The test programs' bugs are their point.
 TIDIED = $(filter-out bpf/% selftests/programs/% $(DEMO)/%,$(filter %.c,$(FORMATTED)))

@@ -12,6 +12,7 @@ from .build import TOOLCHAINS, build
 from .catalog import BenchError, Case, progress, select_cases
 from .changes import print_changes
 from .contenders import Contender, baseline_tools, read_contender
+from .corpus import print_corpus_rates
 from .crowd import print_crowd
 from .draw import TRIAL_SECONDS, Target, draw_targets
 from .elsewhere import check_elsewhere
@@ -29,11 +30,11 @@ from .trials import Trial, run_trials
 from .unmodified import print_unmodified
 
 STEPS = ["fetch", "build", "verify", "plan", "draw", *EXPERIMENTS, "agree", "crowd", "soak", "closed", "fixed",
-         "stages", "changes", "planted", "unmodified", "elsewhere", "table", "quick"]
+         "stages", "changes", "planted", "unmodified", "corpus", "elsewhere", "table", "quick"]
 DEFAULT_STEPS = ["fetch", "build", "verify", "run", "table"]
 DEFAULT_SECONDS = {"run": 180, "reach": TRIAL_SECONDS, "foreign": 180, "speed": 10, "findings": 180, "crowd": 60,
                    "soak": 1800, "gates": suite.TRIAL_SECONDS, "fixed": 60, "stages": 30, "changes": 30,
-                   "planted": 300, "unmodified": 180}
+                   "planted": 300, "unmodified": 180, "corpus": 5}
 # For the steps that are too slow for every case.
 DEFAULT_CASES = {"soak": ["libxml2"]}
 DEFAULT_PEERS: dict[str, list[str]] = {"reach": ["ebfuzz:undirected"], "gates": ["afl"], "unmodified": []}
@@ -175,6 +176,8 @@ def run_step(step: str, cases: list[Case], arguments: argparse.Namespace) -> Non
             print(target.home / "config.ini")
     elif step == "agree":
         print_agreement(cases)
+    elif step == "corpus":
+        print_corpus_rates(cases, arguments.seconds or DEFAULT_SECONDS[step])
     elif step == "crowd":
         print_crowd(cases, arguments.seconds or DEFAULT_SECONDS[step])
     elif step == "soak":

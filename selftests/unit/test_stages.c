@@ -354,6 +354,23 @@ START_TEST(custom_runs_the_mutants_of_the_harness_if_it_has_a_mutator)
 }
 END_TEST
 
+START_TEST(messages_keeps_each_length_right_and_changes_the_order)
+{
+	const Input seed = { (const uint8_t *)"A\2xyB\1z", 7 }, swapped = { (const uint8_t *)"B\1zA\2xy", 7 };
+
+	rig.config.service.address.type = SOCK_STREAM;
+	rig.config.service.framing.length = (LengthField){ LENGTH_BIG_ENDIAN, 1, 1, 0 };
+	rig_start(play_letters, ONLY(messages));
+	rig_seed(seed);
+	rig.drops_finds = true;
+	rig_record();
+	rig_rounds(100);
+	ck_assert(rig_has_tried(swapped));
+	ck_assert(rig_has_tried((Input){ (const uint8_t *)"A\1xB\1z", 6 }));
+	ck_assert(!rig_has_tried((Input){ (const uint8_t *)"A\2xB\1z", 6 }));
+}
+END_TEST
+
 START_TEST(havoc_finds_one_byte_after_another_and_keeps_to_the_longest_length)
 {
 	rig.config.campaign.max_length = 24;
@@ -454,6 +471,7 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, checksums_repairs_the_mutants_of_another_stage, 0, 2);
 	tcase_add_test(tests, checksums_has_no_work_where_there_is_no_sum);
 	tcase_add_loop_test(tests, custom_runs_the_mutants_of_the_harness_if_it_has_a_mutator, 0, 2);
+	tcase_add_test(tests, messages_keeps_each_length_right_and_changes_the_order);
 	tcase_add_loop_test(tests, havoc_finds_one_byte_after_another_and_keeps_to_the_longest_length, 0, 3);
 	tcase_add_loop_test(tests, a_stage_that_is_interrupted_tries_the_same_inputs, 0,
 			    G_N_ELEMENTS(resumers) * G_N_ELEMENTS(paces));
