@@ -89,12 +89,16 @@ static void add_option(json_t *reasons, const Campaign *campaign, const OptionWo
 	const json_t *explanation = result->explanation;
 	bool ignores_input = json_is_object(json_object_get(explanation, "comparison")) &&
 			     !json_array_size(json_object_get(explanation, "bytes"));
+	char option[] = "the option -?", letter = 0;
 
-	if (words && result->blocked_way &&
-	    option_may_open(words, result->blocked_way, ignores_input, campaign_covers, campaign))
-		add(reasons, "option",
-		    "the branch on the way seems to depend on an option; add that to [program] command, or set "
-		    "[program] options = auto");
+	if (!words || !result->blocked_way ||
+	    !option_may_open(words, result->blocked_way, ignores_input, campaign_covers, campaign, &letter))
+		return;
+	*strchr(option, '?') = letter;
+	add(reasons, "option",
+	    "the branch on the way seems to depend on %s; add that to [program] command, or set [program] options = "
+	    "auto",
+	    letter ? option : "an option");
 }
 
 static void add_last(json_t *reasons, const TargetResult *result)

@@ -5,6 +5,9 @@
 
 #define WORD_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_="
 
+/* Nodes from the switch to the code that an option runs. */
+#define LONGEST_CASE 8
+
 static char *token_at(const Graph *graph, uint32_t index)
 {
 	return g_strndup(graph->strings + graph->tokens[index].first, graph->tokens[index].count);
@@ -131,16 +134,41 @@ void option_values_add(GPtrArray *values, const Graph *graph, FunctionId functio
 	}
 }
 
-bool option_may_open(const OptionWords *words, NodeId way, bool ignores_input, NodeTest *has_run, const void *context)
+/* The case of the nearest switch before a node of the code that reads options, if that is a letter; or 0. */
+static char letter_before(const Graph *graph, NodeId node)
+{
+	for (unsigned steps = 0; steps < LONGEST_CASE; steps++) {
+		Span conditions = conditions_of(graph, node), before = graph->nodes[node].predecessors;
+		const Condition *condition = &graph->conditions[conditions.first];
+
+		if (conditions.count == 1 && condition->hook != GRAPH_NONE &&
+		    graph->hooks[condition->hook].kind == HOOK_SWITCH && condition->constant > 0 &&
+		    condition->constant < 128 && g_ascii_isalpha(condition->constant))
+			return (char)condition->constant;
+		if (!before.count)
+			break;
+		node = graph->links[before.first];
+	}
+	return 0;
+}
+
+bool option_may_open(const OptionWords *words, NodeId way, bool ignores_input, NodeTest *has_run, const void *context,
+		     char *letter)
 {
 	const Graph *graph = words->graph;
 
 	if (!words->options->len)
 		return false;
+	if (words->parses[graph->nodes[way].function] && conditions_of(graph, way).count == 1 &&
+	    (*letter = letter_before(graph, way)))
+		return true;
 
 	g_autoptr(GArray) setters = prerequisites(graph, way, has_run, context);
-	ARRAY_FOR_EACH(Prerequisite, setter, setters)
-		if (!setter->remoteness && words->parses[graph->nodes[setter->node].function])
-			return true;
+	ARRAY_FOR_EACH(Prerequisite, setter, setters) {
+		if (setter->remoteness || !words->parses[graph->nodes[setter->node].function])
+			continue;
+		*letter = letter_before(graph, setter->node);
+		return true;
+	}
 	return ignores_input;
 }

@@ -16,5 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OptionWords, option_words_free)
 /* Adds the plain words among a function's strings to `values`, each once. */
 void option_values_add(GPtrArray *values, const Graph *graph, FunctionId function);
 
-/* Whether an option may make a branch go this way. `ignores_input` says that no byte of the input was seen to. */
-bool option_may_open(const OptionWords *words, NodeId way, bool ignores_input, NodeTest *has_run, const void *context);
+/* Whether an option may make a branch go this way. `ignores_input` says that no byte of the input was seen to.
+ * Sets `letter` to that of the option, if the code shows it. */
+bool option_may_open(const OptionWords *words, NodeId way, bool ignores_input, NodeTest *has_run, const void *context,
+		     char *letter);

@@ -111,6 +111,15 @@ static bool compares_strings(const Graph *graph, NodeId block)
 	return false;
 }
 
+/* A program may compare the first letters before it compares the strings. */
+static bool is_about_to_compare_strings(const Graph *graph, NodeId block)
+{
+	SPAN_FOR_EACH(i, graph->nodes[node_block_end(graph, block)].successors)
+		if (compares_strings(graph, graph->links[i]))
+			return true;
+	return compares_strings(graph, block);
+}
+
 static bool is_among(const GArray *sorted, NodeId node)
 {
 	unsigned at = index_from_key(sorted, node);
@@ -127,7 +136,7 @@ static void look_at_start_up(const Bench *bench, const GArray *start_up, Choice 
 		if (is_among(bench->usual_start_up, *node))
 			continue;
 		choice->changes_start_up = true;
-		if (compares_strings(graph, *node))
+		if (is_about_to_compare_strings(graph, *node))
 			option_values_add(bench->values, graph, graph->nodes[*node].function);
 	}
 }
@@ -260,7 +269,7 @@ static bool choose_set(Bench *bench, const GArray *choices)
 		return false;
 	ARRAY_FOR_EACH(NodeId, node, bench->gained)
 		bench->campaign->screening->is_claimed[*node] = true;
-	variations_add_options(bench->campaign, words);
+	bench->campaign->screening->set_count += variations_add_options(bench->campaign, words);
 	return true;
 }
 
@@ -288,7 +297,7 @@ static void screen(Bench *bench, double seconds)
 	g_array_sort(choices, compare_gains);
 	bench->deadline += seconds / 2;
 	for (unsigned i = 0; i < MAX_SETS_AT_ONCE && screening->set_count < MAX_SETS && choose_set(bench, choices); i++)
-		screening->set_count++;
+		continue;
 	ARRAY_FOR_EACH(Choice, choice, choices)
 		g_strfreev(choice->words);
 }

@@ -17,8 +17,8 @@ void screening_free(Screening *screening);
 
 TaskFunction task_vary, task_retry, task_screen_options;
 
-/* Adds a side campaign for the targets that are open. */
-void variations_add_options(Campaign *campaign, char *const *options);
+/* Adds a side campaign for the targets that are open. False if there is one with these options already. */
+bool variations_add_options(Campaign *campaign, char *const *options);
 
 /* At the end: takes over the verdicts that the side campaigns were still improving. */
 bool variations_adopt_all(Campaign *campaign, GError **error);

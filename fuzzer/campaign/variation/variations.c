@@ -90,11 +90,19 @@ static Variation *add_variation(Campaign *campaign, char *name, GPtrArray *targe
 	return variation;
 }
 
-void variations_add_options(Campaign *campaign, char *const *options)
+bool variations_add_options(Campaign *campaign, char *const *options)
 {
 	g_autofree char *words = g_strjoinv(" ", (char **)options);
-	GPtrArray *targets = g_ptr_array_new();
+	const GPtrArray *known = variations_of(campaign)->items;
 
+	for (unsigned i = 0; i < known->len; i++) {
+		const char *const *others = (const char *const *)((Variation *)known->pdata[i])->options;
+
+		if (others && g_strv_equal(others, (const char *const *)options))
+			return false;
+	}
+
+	GPtrArray *targets = g_ptr_array_new();
 	for (size_t i = 0; i < campaign->result->target_count; i++) {
 		const TargetResult *result = &campaign->result->targets[i];
 
@@ -104,6 +112,7 @@ void variations_add_options(Campaign *campaign, char *const *options)
 	note("also fuzzing with the options %s, which lead toward a target", words);
 	add_variation(campaign, g_strdup_printf("options-%08x", g_str_hash(words)), targets)->options =
 		g_strdupv((char **)options);
+	return true;
 }
 
 /* The campaign goes on without it. */

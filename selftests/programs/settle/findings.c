@@ -112,7 +112,7 @@ int main(int argc, char **argv)
 		else if (option == 'q')
 			sink = 1;
 		else if (option == 'm')
-			is_strict = strcmp(optarg, "strict") == 0;
+			is_strict = *optarg == 's' && strcmp(optarg, "strict") == 0;
 		else
 			return 2;
 	}
