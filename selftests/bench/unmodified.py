@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from .build import build
-from .catalog import Case
+from .catalog import BenchError, Case
 from .comparison import markdown_table
 from .contenders import Contender
 from .fuzzers import ebfuzz_json
@@ -24,10 +24,12 @@ def probed_settings(case: Case) -> list[str]:
 
 def campaign(case: Case, settings: list[str], contender: Contender, core: int) -> Record:
     with scratch_folder() as folder:
-        subprocess.run([*AS_ROOT, "taskset", "-c", str(core), contender.tools / "ebfuzz", "run",
-                        case.home / "config.ini", *probed_settings(case), *settings,
-                        *(f"--set={setting}" for setting in contender.settings),
-                        f"--set=campaign.output={folder / 'out'}"], capture_output=True)
+        argv = [*AS_ROOT, "taskset", "-c", str(core), str(contender.tools / "ebfuzz"), "run",
+                str(case.home / "config.ini"), *probed_settings(case), *settings,
+                *(f"--set={setting}" for setting in contender.settings), f"--set=campaign.output={folder / 'out'}"]
+        done = subprocess.run(argv, capture_output=True, text=True)
+        if done.returncode not in (0, 1):
+            raise BenchError(f"{contender.label} failed on {case.name}:\n{done.stderr}")
         result: Record = json.loads((folder / "out/result.json").read_text())
         return result
 

@@ -268,6 +268,16 @@ fuzz_until_seed_hangs() {
 	code_is_untouched "$PID"
 }
 
+@test "a program that another ebfuzz is probing is decoded as it is on disk" {
+	serve ./server loop tcp 7000
+	configure store "pid = $PID"
+	XDG_CACHE_HOME=$PWD/one ebfuzz plan config.ini --json >alone.json
+	watch
+	XDG_CACHE_HOME=$PWD/other ebfuzz plan config.ini --json >probed.json
+	stop_watching
+	cmp alone.json probed.json
+}
+
 @test "a C++ service that throws is unharmed when uretprobes are asked for" {
 	serve "$BIN/thrower" loop tcp 7000
 	configure store "pid = $PID" '[program]' 'uretprobes = on'

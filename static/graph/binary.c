@@ -1,7 +1,11 @@
 #include "binary.h"
 
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static char *read_build_id(Elf *elf)
 {
@@ -30,19 +34,34 @@ static bool check_header(const Binary *binary, GError **error)
 	return true;
 }
 
+/* Shared, since the kernel writes anyone's uprobes into every private mapping of the file. */
+static bool map_file(Binary *binary, GError **error)
+{
+	int file = open(binary->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct stat status;
+
+	if (file < 0)
+		return fail_errno(error, "cannot open %s", binary->path);
+
+	bool has_bytes = fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+	void *bytes = has_bytes ? mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, file, 0) : NULL;
+	if (bytes == MAP_FAILED)
+		fail_errno(error, "cannot map %s", binary->path);
+	else if (bytes)
+		binary->file = (ByteRange){ bytes, status.st_size };
+	close(file);
+	return bytes != MAP_FAILED;
+}
+
 Binary *binary_open(const char *path, GError **error)
 {
 	g_autoptr(Binary) binary = g_new0(Binary, 1);
 
 	binary->path = g_strdup(path);
-	binary->mapping = g_mapped_file_new(path, false, error);
-	if (!binary->mapping)
+	if (!map_file(binary, error))
 		return NULL;
-
-	char *contents = g_mapped_file_get_contents(binary->mapping);
-	binary->file = (ByteRange){ (const uint8_t *)contents, g_mapped_file_get_length(binary->mapping) };
 	elf_version(EV_CURRENT);
-	binary->elf = elf_memory(contents, binary->file.size);
+	binary->elf = elf_memory((char *)binary->file.data, binary->file.size);
 	if (!check_header(binary, error))
 		return NULL;
 	binary->build_id = read_build_id(binary->elf);
@@ -54,7 +73,8 @@ void binary_free(Binary *binary)
 	if (!binary)
 		return;
 	elf_end(binary->elf);
-	g_clear_pointer(&binary->mapping, g_mapped_file_unref);
+	if (binary->file.data)
+		munmap((void *)binary->file.data, binary->file.size);
 	g_free(binary->build_id);
 	g_free(binary->path);
 	g_free(binary);

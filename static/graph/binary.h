@@ -15,7 +15,6 @@ typedef struct {
 	char *path;
 	char *build_id; /* in hexadecimal; empty if there is none */
 	ByteRange file;
-	GMappedFile *mapping;
 	Elf *elf;
 } Binary;
 

@@ -7,9 +7,10 @@
 #include "probed_program.h"
 #include "probed_runs.h"
 
-/* Seconds that a run gets on top when it is tried again, because the probes took much of its time. */
-#define PROBE_TIME 0.25
+/* A run that was killed while the probes took this share of its time is tried again, with a multiple of that on top. */
 #define MOST_PROBE_SHARE 0.25
+#define PROBE_TIME_FACTOR 8
+#define LONGEST_PROBE_TIME 0.25
 
 typedef struct {
 	ProbedRuns runs;
@@ -66,12 +67,14 @@ static bool run_input(Executor *executor, Input input, const RunOptions *options
 
 	/* The runtime has then run it twice, and the probes have counted both. */
 	bool was_unrewindable = result->unrewindable_runs;
-	bool was_slowed =
-		result->outcome == RUN_KILLED && probe_set_last_cost(probes) > MOST_PROBE_SHARE * plain.timeout;
-	if (was_slowed && !is_tracing)
+	double cost = result->outcome == RUN_KILLED ? probe_set_last_cost(probes) : 0;
+	bool was_slowed = cost > MOST_PROBE_SHARE * plain.timeout;
+	if (was_slowed && !is_tracing) {
 		probe_set_ban_hot(probes);
+		probed_runs_charge(&command->runs, clock_now() - started, true);
+	}
 	plain.mode = was_unrewindable ? MODE_FORK : plain.mode;
-	plain.timeout += was_slowed ? PROBE_TIME : 0;
+	plain.timeout += was_slowed ? MIN(PROBE_TIME_FACTOR * cost, LONGEST_PROBE_TIME) : 0;
 	if ((was_unrewindable || was_slowed) && !run_once(command, input, &plain, result, error))
 		return false;
 	result->unrewindable_runs = was_unrewindable;
