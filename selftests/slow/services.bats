@@ -108,8 +108,7 @@ aim_at_call() {
 
 # Three campaigns from a capture that does not get there, and one that is killed.
 reach_from_capture() {
-	run -1 inside ebfuzz replay config.ini session.pcap --json
-	[[ $output == *'"verdict": "not-reached"'* ]]
+	inside ebfuzz replay config.ini session.pcap --json | jq -e '.targets[0].best_state_score < 1'
 	local trial times=()
 	for trial in 1 2 3; do
 		rm -rf out
