@@ -1,8 +1,6 @@
 /* Learns of each page fault from a perf event, which ebfuzz opens where it may. */
-#include "pagemap.h"
 #include "runtime.h"
 
-#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 
@@ -15,24 +13,13 @@ typedef struct {
 } Sample;
 
 static struct perf_event_mmap_page *ring;
-static int pagemap;
 
 bool page_events_open(int event)
 {
 	long address = SYS(mmap, NULL, PAGE + RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, event);
 
 	ring = (void *)address;
-	pagemap = descriptor_hide(SYS(open, PAGEMAP_FILE, O_RDONLY));
 	return address >= 0;
-}
-
-/* A page that was only read is still shared, and faults again if it is ever written. */
-static bool may_be_written(uintptr_t address)
-{
-	uint64_t entry = PAGEMAP_EXCLUSIVE;
-
-	SYS(pread64, pagemap, &entry, sizeof(entry), address / PAGE * sizeof(entry));
-	return entry & (PAGEMAP_EXCLUSIVE | PAGEMAP_SWAPPED);
 }
 
 bool page_events_read(void)
@@ -45,9 +32,7 @@ bool page_events_read(void)
 	for (uint64_t at = ring->data_tail; at != head; at += sizeof(Sample)) {
 		const Sample *sample = (const void *)((const char *)ring + PAGE + at % RING_SIZE);
 
-		if (sample->header.type != PERF_RECORD_SAMPLE ||
-		    (mappings_keep(sample->address & -PAGE) && may_be_written(sample->address) &&
-		     !pages_note_touch(sample->address)))
+		if (sample->header.type != PERF_RECORD_SAMPLE || !pages_note_touch(sample->address))
 			return false;
 	}
 	__atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
