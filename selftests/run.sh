@@ -1,11 +1,13 @@
 #!/bin/bash
 # Runs the unit-test programs and .bats files that it is given, and ends with one line of totals.
+# TEST_JOBS of them run at a time.
 set -u
 
 # make exports what its command line sets. That is meant for ebfuzz, and not for the programs that the tests build.
 unset MAKEFLAGS MFLAGS MAKELEVEL CC CFLAGS CPPFLAGS LDFLAGS
 
-passed=0 failed=0 skipped=0
+totals=$(mktemp)
+trap 'rm -f "$totals"' EXIT
 
 # Only the files that load BPF go through sudo. Where that is refused, their tests report skips.
 run_bats() {
@@ -28,9 +30,10 @@ count() {
 	grep -ac "$1" <<<"$output"
 }
 
-for file in "$@"; do
+run_file() {
+	local output status skips passes failures verdict=ok
 	SECONDS=0
-	output=$(print_tap "$file" 2>&1 </dev/null)
+	output=$(print_tap "$1" 2>&1 </dev/null)
 	status=$?
 	skips=$(count '^ok .* # skip')
 	passes=$(($(count '^ok ') - skips))
@@ -40,15 +43,22 @@ for file in "$@"; do
 		failures=1
 	fi
 
-	verdict=ok
 	((failures == 0)) || verdict=FAILED
-	printf '%-32s %-6s %4d tests %3d s\n' "${file##*/}" "$verdict" $((passes + failures + skips)) "$SECONDS"
+	printf '%-32s %-6s %4d tests %3d s\n' "${1##*/}" "$verdict" $((passes + failures + skips)) "$SECONDS"
 	if ((failures > 0)); then
 		grep -av -e '^ok ' -e '^1\.\.' <<<"$output"
 	fi
 	grep -a '^ok .* # skip' <<<"$output"
-	((passed += passes, failed += failures, skipped += skips))
-done
+	echo "$passes $failures $skips" >>"$totals"
+}
 
+# A shell starts background jobs with SIGINT ignored, which the tests would inherit; xargs does not.
+export totals
+export -f run_bats print_tap count run_file
+# shellcheck disable=SC2016
+printf '%s\0' "$@" | xargs -0 -r -n 1 -P "${TEST_JOBS:-1}" bash -c 'echo "$(run_file "$1")"' -
+
+read -r passed failed skipped files < <(awk '{ p += $1; f += $2; s += $3 } END { print p + 0, f + 0, s + 0, NR }' "$totals")
+((failed += $# - files))
 echo "$passed passed, $failed failed, $skipped skipped"
 ((failed == 0 && passed + skipped > 0))

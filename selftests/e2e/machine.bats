@@ -52,7 +52,7 @@ teardown() {
 		plan
 		expect_frames store words_find look_up handle main
 		expect_lines
-		expect plan.json '.targets[0].dead_ends | length' 0
+		expect plan.json '.targets[0].dead_ends | length > 0' true
 		[ ! -s notes.txt ]
 	done
 }

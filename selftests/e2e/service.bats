@@ -3,6 +3,7 @@
 load common
 load doors
 load service
+load backtraces
 
 setup_file() {
 	BIN=$BATS_FILE_TMPDIR

@@ -2,6 +2,7 @@
 # Commands that were built by gcc, with coverage = probes.
 load common
 load service
+load backtraces
 
 setup() {
 	need_root

@@ -158,7 +158,7 @@ START_TEST(counts_follow_the_lines_that_are_deleted)
 {
 	const Input hunk = input_of_text("@ 3,3\nx\ny\nz\n"), shorter = input_of_text("@ 1,1\nx\n");
 	g_autoptr(Tokens) tokens = tokens_new();
-	Mutation mutation = { .rng = &(Rng){ 1 }, .tokens = tokens, .is_text = true };
+	Mutation mutation = { .rng = &(Rng){ 1 }, .tokens = tokens, .other = input_of_text(""), .is_text = true };
 	unsigned made = 0;
 
 	for (unsigned round = 0; round < ROUNDS; round++) {
