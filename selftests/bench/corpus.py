@@ -47,8 +47,9 @@ def afl_rate(case: Case, corpus: Path, seconds: int) -> float:
 def bare_rate(case: Case, corpus: Path, seconds: int) -> float:
     environment = {"ASAN_OPTIONS": f"{case.asan_options}:{FAST_ASAN}:{SMALL_HEAP}:verify_asan_link_order=0",
                    "LD_PRELOAD": str(LOOP), "CORPUS": str(corpus), "SECONDS_TO_RUN": str(seconds)}
-    loop = start_as_guest(case.fuzzing_argv("ebfuzz"), corpus.parent, environment, subprocess.DEVNULL, subprocess.PIPE)
-    return float(loop.communicate()[1].split()[-1])
+    start_as_guest(case.fuzzing_argv("ebfuzz"), corpus.parent, environment, subprocess.DEVNULL,
+                   subprocess.DEVNULL).wait()
+    return float(corpus.with_name("rate").read_text())
 
 
 def rates_of(case: Case, seconds: int) -> list[float]:

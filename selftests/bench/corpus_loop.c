@@ -1,6 +1,6 @@
 /*
  * Hands out the files of the folder CORPUS in turn. Preloaded into a harness, it is a bare loop with no feedback, which
- * prints its runs a second. Loaded by AFL++ as its only mutator, it makes that run the same inputs.
+ * writes its runs a second to the file "rate". Loaded by AFL++ as its only mutator, it makes that run the same inputs.
  */
 #include "harness.h"
 
@@ -90,6 +90,10 @@ void ebfuzz_harness_v1(TestOneInput *test_one)
 		test_one(memcpy(copy, file.bytes, file.size), file.size);
 		free(copy);
 	}
-	fprintf(stderr, "\nruns a second: %f\n", (double)next / (now() - start));
+
+	double rate = (double)next / (now() - start);
+	FILE *file = fopen("rate", "w");
+	if (!file || fprintf(file, "%f\n", rate) < 0 || fclose(file) != 0)
+		abort();
 	_Exit(EXIT_SUCCESS);
 }

@@ -13,7 +13,8 @@ from .catalog import BIN, BenchError, Case, digest
 from .process import AS_ROOT, guest, make_guest_folder, start_as_guest
 
 # What AFL++ sets by default for speed. libFuzzer gets the same.
-FAST_ASAN = "abort_on_error=1:symbolize=0:malloc_context_size=0"
+FAST_ASAN = ("abort_on_error=1:symbolize=0:malloc_context_size=0:"
+             "detect_odr_violation=0:detect_stack_use_after_return=0")
 
 
 def ebfuzz_json(*arguments: str | Path) -> Any:
