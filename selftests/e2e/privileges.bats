@@ -47,13 +47,24 @@ is_sudoer() {
 	[ "$(field "$1" Uid) $(field "$1" Gid) $(field "$1" Groups)" = "$(printf "$SUDOER %.0s" {1..8})" ]
 }
 
+# has_open PID FILE
+has_open() {
+	local descriptor
+	for descriptor in "/proc/$1/fd/"*; do
+		[[ $descriptor -ef $2 ]] && return
+	done
+	return 1
+}
+
 # reading FILE ARGUMENT...: starts ebfuzz, and returns while it waits for the content of FILE.
 reading() {
 	rm -f "$1"
 	mkfifo -m 666 "$1"
 	ebfuzz "${@:2}" 3>&- &
 	background=$!
-	exec 7>"$1"
+	# Opened for both, the pipe does not block the test if ebfuzz ends without reading it.
+	exec 7<>"$1"
+	wait_until has_open "$background" "$1"
 }
 
 stop_reading() {
