@@ -72,7 +72,10 @@ triggers() {
 	configure './program secret'
 	ebfuzz run config.ini >summary 2>log 3>&- &
 	wait_until test -d out/inbox
-	printf 'abcd 1234 efgh 5678\nijkl,90;mnop=(qrst)\n' >out/inbox/old
+	printf 'abcd 1234 efgh 5678\nijkl,90;mnop=(qrst)\n' >out/inbox/first
+	# Whether this one helps depends on how far the campaign has got. The same bytes cannot help twice.
+	wait_until grep 'inbox/first .*help' log
+	cp out/inbox/first out/inbox/old
 	mkdir out/inbox/folder
 	wait_until grep 'inbox/old did not help' log
 	wait_until grep 'inbox/folder is not a plain file' log
