@@ -2,6 +2,8 @@
 #include <assert.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +13,7 @@
 static char input[1 << 16];
 static char *volatile block;
 static volatile int eight = 8, zero, shared;
+static atomic_int has_counted;
 
 KEEP void heap(void)
 {
@@ -96,14 +99,18 @@ KEEP void unset(void)
 static void *count(void *unused)
 {
 	shared++;
+	atomic_store_explicit(&has_counted, 1, memory_order_relaxed);
 	return unused;
 }
 
+/* TSan can miss two accesses that happen at the same instant. A relaxed flag keeps them apart, and is no lock to it. */
 KEEP void race(void)
 {
 	pthread_t thread;
 
 	pthread_create(&thread, NULL, count, NULL);
+	while (!atomic_load_explicit(&has_counted, memory_order_relaxed))
+		sched_yield();
 	shared++;
 	pthread_join(thread, NULL);
 }
