@@ -39,6 +39,11 @@ static inline VariableKind variable_kind(Variable variable)
 	return variable >> VARIABLE_KIND_SHIFT;
 }
 
+static inline uint32_t variable_owner(Variable variable)
+{
+	return variable >> VARIABLE_INDEX_BITS;
+}
+
 /*
  * What has to hold for code to run, or for a definition to take effect. It is the node that a branch goes to, or else
  * one side of a choice that takes no branch. The two sides of such a choice differ in the lowest bit.
@@ -51,6 +56,7 @@ typedef enum {
 	SOURCE_CONSTANT,
 	SOURCE_COPY,	 /* of a variable */
 	SOURCE_MERGED,	 /* from a variable by & or |, as flags are gathered */
+	SOURCE_FACTOR,	 /* from a variable by multiplying, so that a 0 in it gives 0 */
 	SOURCE_COMPUTED, /* from a variable */
 	SOURCE_UNKNOWN,
 } SourceKind;
@@ -96,3 +102,6 @@ typedef bool NodeTest(const void *context, NodeId node);
  * parameter to the callers that have run.
  */
 GArray *definitions_of(const Graph *graph, Variable variable, NodeTest *has_run, const void *context);
+
+/* The same, but it also follows the parameters of a helper, which is a function with many callers. */
+GArray *definitions_through_helpers(const Graph *graph, Variable variable, NodeTest *has_run, const void *context);

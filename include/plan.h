@@ -61,6 +61,13 @@ typedef struct {
  */
 Turn blocking_branch(const Graph *graph, const Target *target, unsigned state, Path path);
 
+/*
+ * A function that runs several times may leave sooner in the call that counts than in another, which a path cannot
+ * show. This is where the run left `turn`'s function by a way that `ahead`, a run that got further, never took; or else
+ * `turn` itself.
+ */
+Turn turn_away_from(const Graph *graph, Turn turn, Path path, Path ahead);
+
 /* Code that has not run, and that may set what a branch tests so that it goes the wanted way. */
 typedef struct {
 	NodeId node;

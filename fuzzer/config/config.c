@@ -322,6 +322,10 @@ Config *config_parse(const char *text, const char *path, char *const *settings, 
 	config->techniques.is_on[TECHNIQUE_fault_solving] &= config->techniques.compare_solving;
 	config->techniques.is_on[TECHNIQUE_rejoin] &=
 		config->techniques.compare_solving && config->techniques.state_feedback;
+	config->techniques.is_on[TECHNIQUE_forcing] &=
+		config->techniques.compare_solving && config->techniques.state_feedback;
+	config->techniques.is_on[TECHNIQUE_early_solving] &=
+		config->techniques.is_on[TECHNIQUE_fault_solving] && config->techniques.state_feedback;
 	config->techniques.is_on[TECHNIQUE_target_state] &= config->techniques.state_feedback;
 	return g_steal_pointer(&config);
 }

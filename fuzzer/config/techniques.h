@@ -7,7 +7,9 @@
 /* In the order in which they get a test case, and in which they repair a mutant. */
 #define STAGES(ROW)          \
 	ROW(slow_runs)       \
+	ROW(early_solving)   \
 	ROW(rejoin)          \
+	ROW(forcing)         \
 	ROW(recursion)       \
 	ROW(trim)            \
 	ROW(obstacle_cmplog) \

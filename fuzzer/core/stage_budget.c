@@ -41,7 +41,8 @@ static double rate_of(const StageAccount *account, double usual_yield)
 	double bonus = (account->recent_finds + 1) / (account->recent_seconds * usual_yield + 1);
 	double lowest = MAX(account->share / LARGEST_PENALTY, MIN(account->share / 2, SMALL_RATE));
 
-	return CLAMP(account->share * bonus, lowest, account->share * LARGEST_BONUS);
+	return CLAMP(account->share * bonus, account->finds_seldom ? account->share : lowest,
+		     account->share * LARGEST_BONUS);
 }
 
 static double usual_yield_of(const StageBudget *budget)

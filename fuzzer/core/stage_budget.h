@@ -13,6 +13,7 @@ typedef struct {
 	double savings; /* the most seconds that it can save up, which is also what it starts with */
 	double balance; /* seconds */
 	double recent_finds, recent_seconds;
+	bool finds_seldom; /* as in StageOps */
 } StageAccount;
 
 typedef struct {

@@ -85,6 +85,7 @@ typedef struct {
 	bool ignores_testcase; /* it has inputs of its own, so the pick is not charged for its time */
 	/* Its part of the time, before its finds are taken into account. With 0 it runs whenever it wants to. */
 	double share;
+	bool finds_seldom; /* its few finds are what counts, so a lack of them does not cut its share */
 
 	/* Whether it has work left to do. */
 	bool (*wants)(const void *self, const Fuzzer *fuzzer, const Round *round, const void *state);

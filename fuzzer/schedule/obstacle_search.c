@@ -157,7 +157,12 @@ static void search_state(ObstacleSearch *search, unsigned tracked, const GArray 
 		FrontierSearch *frontier = frontier_search_new(fuzzer->graph, cheapest_of(search, tracked),
 							       !i || !step->direct || is_bypassed);
 
-		is_added = add_place(search, frontier, tracked, step->nodes, 0);
+		g_autoptr(GArray) takers =
+			is_bypassed && i ? address_takers(fuzzer->graph, step_function(fuzzer->graph, step)) : NULL;
+
+		/* The function's other callers are not the report's, so code that takes its address comes first. */
+		is_added = (takers && takers->len && add_place(search, frontier, tracked, takers, 0)) ||
+			   add_place(search, frontier, tracked, step->nodes, 0);
 		add_found(search, frontier, tracked, &target->score, 1);
 	}
 }

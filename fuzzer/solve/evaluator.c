@@ -155,15 +155,20 @@ typedef struct {
 static Sample take_sample(Evaluator *evaluator, const Goal *goal, const Point *point)
 {
 	const SolveRequest *request = evaluator->request;
+	const Proviso *proviso = &goal->proviso;
 	Input input = evaluator_render(evaluator, point);
-	uint32_t count = goal->has_node ? tracer_count(request->tracer, goal->node) : 0;
+
+	if (proviso->has_byte && (proviso->offset >= input.length || input.bytes[proviso->offset] != proviso->byte))
+		return (Sample){ .has_crashed = false };
+
+	uint32_t count = proviso->has_node ? tracer_count(request->tracer, proviso->node) : 0;
 	const GArray *log =
 		tracer_log_from(request->tracer, input, hooks_of(goal), goal->comparison.occurrence, request->error);
 	const Compare *entry = comparison_entry(log, &goal->comparison);
 	Sample sample = { .kept_truths = kept_truths(request->graph, goal, log),
 			  .has_crashed = tracer_last_outcome(request->tracer) == RUN_CRASHED };
 
-	if (entry && (!goal->has_node || tracer_count(request->tracer, goal->node) != count))
+	if (entry && (!proviso->has_node || tracer_count(request->tracer, proviso->node) != count))
 		sample.reading = reading_of(request->graph, &goal->comparison, entry);
 	if (sample.has_crashed && evaluator->crashes < MAX_CRASHES && request->offer)
 		request->offer(request->context, input);

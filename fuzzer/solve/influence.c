@@ -22,6 +22,7 @@ typedef struct {
 	Evaluator *evaluator;
 	Reading usual;
 	unsigned last_run;
+	bool is_hasty;
 	GArray *lost; /* Extent: ranges that are yet to be split */
 	Influence found;
 } Prober;
@@ -58,7 +59,7 @@ static RangeEffect try_range(const Prober *prober, Extent range, Change *change)
 	uint8_t *bytes = prober->evaluator->base->data + range.start;
 	g_autofree uint8_t *saved = g_memdup2(bytes, range.length);
 
-	for (*change = 0; *change < CHANGE_COUNT; ++*change) {
+	for (*change = 0; *change < (prober->is_hasty ? 1 : CHANGE_COUNT); ++*change) {
 		Reading reading = read_changed(prober, range, *change);
 
 		memcpy(bytes, saved, range.length);
@@ -114,11 +115,12 @@ static bool probe(Prober *prober, Extent range)
 		uint8_t byte = prober->evaluator->base->data[offset];
 
 		g_array_append_val(effect == EFFECT_HOT ? prober->found.hot : prober->found.fragile, offset);
-		if (effect == EFFECT_HOT && !g_ascii_isdigit(byte) && g_ascii_isdigit(changed(byte, offset, change)))
+		if (effect == EFFECT_HOT && !prober->is_hasty && !g_ascii_isdigit(byte) &&
+		    g_ascii_isdigit(changed(byte, offset, change)))
 			adopt(prober, range, change);
 	} else if (effect == EFFECT_LOST) {
 		g_array_append_val(prober->lost, range);
-	} else if (!probe_halves(prober, range)) {
+	} else if (!probe_halves(prober, range) && !prober->is_hasty) {
 		/* Each half hides the other, as two factors of 0 do. */
 		adopt(prober, half_of(range, 0), change);
 		probe(prober, half_of(range, 1));
@@ -128,13 +130,14 @@ static bool probe(Prober *prober, Extent range)
 	return true;
 }
 
-Influence influence_find(Evaluator *evaluator, unsigned max_runs)
+Influence influence_find(Evaluator *evaluator, unsigned max_runs, bool is_hasty)
 {
 	const Goal *goal = &evaluator->request->goal;
 	g_autoptr(GArray) lost = g_array_new(false, false, sizeof(Extent));
 	Prober prober = { .evaluator = evaluator,
 			  .usual = evaluator_read(evaluator, goal, NULL),
 			  .last_run = evaluator->runs + max_runs,
+			  .is_hasty = is_hasty,
 			  .lost = lost,
 			  .found = { numbers_new(), numbers_new(), false } };
 

@@ -12,7 +12,8 @@ typedef struct {
 /*
  * Changes ranges of the evaluator's base, and splits those that make a difference. It leaves a change in the base where
  * only that lets a byte show, as with a factor of 0. Nothing is found if the operands change by themselves.
+ * A hasty search changes each range in one way and leaves none changed, so it may miss a single bit or a numeral.
  */
-Influence influence_find(Evaluator *evaluator, unsigned max_runs);
+Influence influence_find(Evaluator *evaluator, unsigned max_runs, bool is_hasty);
 void influence_clear(Influence *influence);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Influence, influence_clear)

@@ -103,6 +103,17 @@ Reading solver_try(Solver *solver, const Model *model, Point *point, ByteSet fix
 /* The same for the request's goal, with one unknown of `from` changed. */
 Reading solver_try_value(Solver *solver, Point from, const Unknown *unknown, uint64_t value);
 
+/* shortcuts.c. The first two come before the search for the bytes that matter, and return a solution or NULL. */
+
+/* Replaces an operand, or one of the goal's swaps, where it stands in the input as it is. */
+GBytes *solve_by_substitution(Solver *solver);
+
+/* Adds zeros to an input that may have ended too soon. They stay in the base if the goal wants room. */
+GBytes *solve_by_lengthening(Solver *solver);
+
+/* Gives a hot byte that is the operand the value that only just meets the goal. */
+void solve_by_copying(Solver *solver, Reading usual);
+
 /* linear.c */
 
 /*

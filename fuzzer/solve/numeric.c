@@ -2,14 +2,9 @@
 #include "arrays.h"
 #include "influence.h"
 #include "model.h"
-#include "static/targets/nodes.h"
-#include "substitute.h"
 
 /* Bytes from a hot one within which a fragile one may belong to the same field. */
 #define NEIGHBOURHOOD 7
-
-/* Places that an operand is tried in. One that stands in more is found faster by probing. */
-#define MAX_SUBSTITUTIONS 24
 
 typedef struct {
 	unsigned probing_runs, runs;
@@ -23,25 +18,13 @@ static const Effort efforts[] = {
 	{ 6000, 30000, true, true },
 };
 
+/* An input of more bytes has more ranges to split before the bytes that matter show, and gets more runs for that. */
+#define LONG_INPUT 2048
+#define LONG_INPUT_PROBING_RUNS 900
+
 static const Effort *effort_of(const SolveRequest *request)
 {
 	return &efforts[MIN(request->effort, G_N_ELEMENTS(efforts) - 1)];
-}
-
-Goal goal_among(const Graph *graph, const Comparison *comparison, const GArray *deciding)
-{
-	Goal goal = { .comparison = *comparison };
-	Span hooks = block_hooks(graph, node_block_end(graph, comparison->node));
-
-	SPAN_FOR_EACH(hook, hooks) {
-		bool is_kept = graph->hooks[hook].kind == HOOK_COMPARE && goal.kept_count < MAX_KEPT;
-
-		ARRAY_FOR_EACH(Comparison, other, deciding)
-			is_kept &= other->hook != hook;
-		if (is_kept)
-			goal.kept[goal.kept_count++] = hook;
-	}
-	return goal;
 }
 
 static bool is_near(const GArray *hot, uint32_t offset)
@@ -95,6 +78,13 @@ static void scatter(Solver *solver, const GArray *hot)
 	}
 }
 
+static Influence probe(Solver *solver, const Effort *effort)
+{
+	bool is_hasty = !effort->is_thorough && solver->evaluator.request->input.length > LONG_INPUT;
+
+	return influence_find(&solver->evaluator, is_hasty ? LONG_INPUT_PROBING_RUNS : effort->probing_runs, is_hasty);
+}
+
 /* Where no byte is hot, two factors of 0 may hide each other. All zeros that are free get a value while they are looked
  * for. */
 static Influence find_among_zeros(Solver *solver, const Effort *effort, const GArray *fragile)
@@ -109,7 +99,7 @@ static Influence find_among_zeros(Solver *solver, const Effort *effort, const GA
 	for (unsigned i = 0; i < base->len; i++)
 		base->data[i] |= is_filled[i];
 
-	Influence influence = influence_find(&solver->evaluator, effort->probing_runs);
+	Influence influence = probe(solver, effort);
 	ARRAY_FOR_EACH(uint32_t, offset, influence.hot)
 		is_filled[*offset] = false;
 	for (unsigned i = 0; i < base->len; i++)
@@ -117,15 +107,19 @@ static Influence find_among_zeros(Solver *solver, const Effort *effort, const GA
 	return influence;
 }
 
-/* A factor of 0 hides the other factor, so the bytes are looked for again once it has another value. */
+/*
+ * A factor of 0 hides the other factor, so the bytes are looked for again once it has another value. An input that is
+ * being mended keeps its values, since those would upset the next checks.
+ */
 static Influence find_window(Solver *solver, const Effort *effort)
 {
-	Influence influence = influence_find(&solver->evaluator, effort->probing_runs);
+	Influence influence = probe(solver, effort);
 
-	if (influence.hot->len && (effort->scatters || are_all_zero(&solver->evaluator, influence.hot))) {
+	if (influence.hot->len && !solver->evaluator.request->mends &&
+	    (effort->scatters || are_all_zero(&solver->evaluator, influence.hot))) {
 		scatter(solver, influence.hot);
 		influence_clear(&influence);
-		influence = influence_find(&solver->evaluator, effort->probing_runs);
+		influence = probe(solver, effort);
 	} else if (!influence.hot->len && influence.is_complete && effort->is_thorough) {
 		g_auto(Influence) first = influence;
 
@@ -135,48 +129,19 @@ static Influence find_window(Solver *solver, const Effort *effort)
 	return influence;
 }
 
-/* An operand that stands in the input as it is takes a few runs, and no search for the bytes that matter. */
-static GBytes *substitute_operand(Solver *solver)
-{
-	Evaluator *evaluator = &solver->evaluator;
-	const SolveRequest *request = evaluator->request;
-	const Hook *hook = &request->graph->hooks[request->goal.comparison.hook];
-	Reading usual = evaluator_read(evaluator, &request->goal, NULL);
-	uint64_t difference = model_wanted_difference(solver->model);
-	g_autoptr(GArray) edits = g_array_new(false, false, sizeof(Edit));
-	Substitution substitution = { request->graph, request->input, false, { request->seed }, edits };
-
-	if (!usual.is_seen || (hook->kind != HOOK_COMPARE && hook->kind != HOOK_SWITCH))
-		return NULL;
-	substitute_integer(&substitution, usual.left, hook->width, (uint64_t[]){ usual.right + difference }, 1);
-	if (!hook->constants.count)
-		substitute_integer(&substitution, usual.right, hook->width, (uint64_t[]){ usual.left - difference }, 1);
-	for (unsigned i = 0; i < MIN(edits->len, MAX_SUBSTITUTIONS) && !evaluator_has_stopped(evaluator); i++) {
-		const Edit *edit = &g_array_index(edits, Edit, i);
-		GByteArray *base = g_byte_array_set_size(evaluator->base, request->input.length + edit->length);
-		Draft draft = { base->data, request->input.length,
-				MAX(MIN(base->len, request->max_length), request->input.length) };
-		bool fits = edit_apply(edit, &draft);
-
-		g_byte_array_set_size(base, draft.length);
-		if (fits && evaluator_read(evaluator, &request->goal, NULL).is_met)
-			return g_bytes_new(base->data, base->len);
-		g_byte_array_append(g_byte_array_set_size(base, 0), request->input.bytes, request->input.length);
-	}
-	return NULL;
-}
-
 static void try_methods(Solver *solver, const Effort *effort)
 {
-	Method *const methods[] = { solve_linear,   solve_bits,		solve_pairs,
-				    solve_products, solve_by_bisection, effort->is_thorough ? solve_tables : NULL };
+	Method *const methods[] = { solve_linear, solve_bits,	      solve_products,
+				    solve_pairs,  solve_by_bisection, effort->is_thorough ? solve_tables : NULL };
 
 	solver->repairs = effort->is_thorough;
 	solver->origin = evaluator_origin(&solver->evaluator);
 
 	/* Probing may have left a change in the base that meets the goal. */
 	Point origin = solver->origin;
-	solver_try(solver, solver->model, &origin, 0);
+	Reading usual = solver_try(solver, solver->model, &origin, 0);
+	if (solver->evaluator.request->mends)
+		solve_by_copying(solver, usual);
 	model_measure(solver, solver->model);
 	for (size_t i = 0; i < G_N_ELEMENTS(methods) && methods[i] && !solver_has_stopped(solver); i++)
 		methods[i](solver);
@@ -223,7 +188,7 @@ SolveStatus numeric_solve(const SolveRequest *request, GBytes **solution)
 	evaluator_init(&solver.evaluator, request);
 	solver.evaluator.max_runs = effort->runs;
 	solver.model = model_new(&solver, &request->goal);
-	*solution = substitute_operand(&solver);
+	*solution = solve_by_substitution(&solver) ?: solve_by_lengthening(&solver);
 
 	SolveStatus status = *solution ? SOLVE_DONE : search(&solver, effort, solution);
 	model_free(solver.model);

@@ -18,7 +18,8 @@
 #define MAX_TRIED 48
 
 typedef struct {
-	const Unknown *factors[MAX_FACTORS];
+	Unknown factors[MAX_FACTORS];
+	ByteSet bytes; /* of all factors */
 	unsigned count;
 	uint64_t scale;		  /* the operand is this times their product */
 	uint64_t lowest, highest; /* of what the product is to wrap to */
@@ -30,21 +31,37 @@ typedef struct {
 } Solutions;
 
 /* A factor's slope is the product of all the others. */
-static Product find_factors(const Model *model, bool is_left)
+static void add_if_factor(Product *product, const Unknown *unknown, uint64_t slope, uint64_t operand)
 {
+	if (!slope || slope * unknown->value != operand || unknown->bytes & product->bytes || !operand ||
+	    product->scale % unknown->value || product->count == MAX_FACTORS)
+		return;
+	product->bytes |= unknown->bytes;
+	product->scale /= unknown->value;
+	product->factors[product->count++] = *unknown;
+}
+
+/* The model lists only the likeliest unknowns, so each hot byte is also tried as one. */
+static Product find_factors(const Solver *solver, bool is_left)
+{
+	const Model *model = solver->model;
 	uint64_t operand = is_left ? model->usual.left : model->usual.right;
 	Product product = { .scale = operand, .lowest = 1 };
-	ByteSet used = 0;
 
-	ARRAY_FOR_EACH(Unknown, unknown, model->unknowns) {
-		uint64_t slope = is_left ? unknown->left_slope : unknown->right_slope;
+	ARRAY_FOR_EACH(Unknown, unknown, model->unknowns)
+		add_if_factor(&product, unknown, is_left ? unknown->left_slope : unknown->right_slope, operand);
+	FOR_EACH_BYTE(i, model->hot) {
+		Reading flipped = model->flipped[i][0];
+		uint64_t change = (is_left ? flipped.left : flipped.right) - operand;
+		Unknown byte = { .bytes = byte_bit(i),
+				 .lowest = i,
+				 .width = 1,
+				 .direction = 1,
+				 .max = UINT8_MAX,
+				 .value = solver->origin.bytes[i] };
 
-		if (!slope || slope * unknown->value != operand || unknown->bytes & used || !operand ||
-		    product.scale % unknown->value || product.count == MAX_FACTORS)
-			continue;
-		used |= unknown->bytes;
-		product.scale /= unknown->value;
-		product.factors[product.count++] = unknown;
+		if (flipped.is_seen)
+			add_if_factor(&product, &byte, byte.value % 2 ? -change : change, operand);
 	}
 	product.highest = product.count ? operand / product.scale : 0;
 	return product;
@@ -60,7 +77,7 @@ static uint64_t largest_of(const Unknown *factor)
 static uint64_t last_factor(const Product *product, uint64_t others)
 {
 	const uint64_t modulus = UINT64_C(1) << WRAPPING_BITS;
-	const Unknown *last = product->factors[0];
+	const Unknown *last = &product->factors[0];
 	uint64_t roots[MAX_ROOTS], value = others ? (modulus + product->lowest + others - 1) / others : 0;
 
 	if (product->lowest == product->highest)
@@ -72,10 +89,10 @@ static void find_solutions(const Product *product, Rng rng, Solutions *solutions
 {
 	for (unsigned draw = 0; draw < DRAWS && solutions->count < MAX_TRIED; draw++) {
 		uint32_t *values = solutions->values[solutions->count];
-		uint64_t rest = 1, largest = largest_of(product->factors[1]), first = rng_below(&rng, largest);
+		uint64_t rest = 1, largest = largest_of(&product->factors[1]), first = rng_below(&rng, largest);
 
 		for (unsigned i = 2; i < product->count; i++) {
-			uint64_t limit = largest_of(product->factors[i]);
+			uint64_t limit = largest_of(&product->factors[i]);
 
 			/* With many factors most must be small, or the product would wrap before the last. */
 			values[i] = MIN(1 + (draw % 2 ? rng_size(&rng, limit) : 1 + rng_below(&rng, limit)), limit);
@@ -94,6 +111,7 @@ static void find_solutions(const Product *product, Rng rng, Solutions *solutions
 /* Nothing says which factor the program takes last, so factors of one size change places at random. */
 static void try_solution(Solver *solver, const Product *product, uint32_t *values)
 {
+	const SolveRequest *request = solver->evaluator.request;
 	Point point = solver->origin;
 	ByteSet fixed = 0;
 
@@ -101,14 +119,17 @@ static void try_solution(Solver *solver, const Product *product, uint32_t *value
 		unsigned other = i + rng_below(&solver->rng, product->count - i);
 		uint32_t value = values[i];
 
-		if (product->factors[i]->max == product->factors[other]->max) {
+		if (product->factors[i].max == product->factors[other].max) {
 			values[i] = values[other];
 			values[other] = value;
 		}
-		if (!unknown_set(product->factors[i], &point, values[i]))
+		if (!unknown_set(&product->factors[i], &point, values[i]))
 			return;
-		fixed |= product->factors[i]->bytes;
+		fixed |= product->factors[i].bytes;
 	}
+	/* Where a wild access lands decides which fault it shows as, so the other solutions are worth a run too. */
+	if (solver->best_reading.is_met && request->spreads)
+		request->offer(request->context, evaluator_render(&solver->evaluator, &point));
 	solver_try(solver, solver->model, &point, fixed);
 }
 
@@ -116,7 +137,7 @@ void solve_products(Solver *solver)
 {
 	const Model *model = solver->model;
 	Predicate wanted = model->goal.comparison.wanted;
-	Product product = find_factors(model, predicate_is_equality(wanted) || wanted & PREDICATE_LESS);
+	Product product = find_factors(solver, predicate_is_equality(wanted) || wanted & PREDICATE_LESS);
 	Rng rng = { rng_next(&solver->rng) };
 	Solutions solutions = { .count = 0 };
 

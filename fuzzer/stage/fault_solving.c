@@ -1,10 +1,9 @@
 /*
- * Makes the fault itself a goal, for a test case that gets to a site. It solves for an access past its object's end or
- * into a freed block, a divisor of 0, a null pointer, and the report's own sizes. Then it turns the comparisons before
- * the site, and takes the slack out of those that bound something.
+ * Makes the fault itself a goal, for a test case that gets to a site. Then it turns the comparisons before the site,
+ * and takes the slack out of those that bound something.
  */
 #include "arrays.h"
-#include "solving.h"
+#include "fault_goals.h"
 
 /* Comparisons before a site that the first pass works on. Each next pass takes as many more. */
 #define TURNS_PER_EFFORT 8
@@ -48,44 +47,6 @@ static bool wants(G_GNUC_UNUSED const void *self, G_GNUC_UNUSED const Fuzzer *fu
 	return round->testcase->reaches_goal && testcase_is_near(round->testcase) && solving_is_due(state, round);
 }
 
-static const Compare *last_entry(const GArray *log, HookId hook)
-{
-	for (unsigned i = log->len; i-- > 0;)
-		if (g_array_index(log, Compare, i).hook == hook)
-			return &g_array_index(log, Compare, i);
-	return NULL;
-}
-
-static void add_goal(const GoalList *listing, Comparison comparison)
-{
-	const Compare *entry = comparison_entry(listing->recording->run.log, &comparison);
-
-	if (entry && !comparison_is_met(listing->recording->run.graph, &comparison, entry))
-		g_array_append_vals(listing->goals, &(Goal){ .comparison = comparison }, 1);
-}
-
-static void list_fault(const GoalList *listing, const FaultHook *fault, const Report *report, bool uses_numbers)
-{
-	const Compare *entry = last_entry(listing->recording->run.log, fault->hook);
-
-	if (!entry)
-		return;
-
-	g_autoptr(GArray) failures =
-		fault_comparisons(listing->recording->run.graph, fault, entry, uses_numbers ? report : NULL);
-	ARRAY_FOR_EACH(Comparison, comparison, failures)
-		add_goal(listing, *comparison);
-}
-
-static void list_null_pointer(const GoalList *listing, const FaultHook *fault)
-{
-	g_autoptr(GArray) deciding = comparisons_against_null(&listing->recording->run, fault->hook);
-
-	for (unsigned i = 0; i < MIN(deciding->len, TURNS_PER_EFFORT); i++)
-		if (g_array_index(deciding, Comparison, i).hook != GRAPH_NONE)
-			add_goal(listing, g_array_index(deciding, Comparison, i));
-}
-
 /* The other outcome, and for a bound also the last value that has this outcome. */
 static void list_turns(const FaultSolving *solving, const GoalList *listing, const Compare *entry)
 {
@@ -102,7 +63,7 @@ static void list_turns(const FaultSolving *solving, const GoalList *listing, con
 	turns[1].constant = turns[1].has_constant ? operands[1] + (predicate & PREDICATE_LESS ? -1 : 1) : 0;
 	for (unsigned i = 0; i < (predicate_is_bound(predicate) ? 2 : 1); i++)
 		if (listing->effort > 0 || !g_hash_table_contains(solving->solved, solving_key(&turns[i])))
-			add_goal(listing, turns[i]);
+			add_unmet_goal(listing, (Goal){ .comparison = turns[i] });
 }
 
 static void list(void *self, Fuzzer *fuzzer, const GoalList *listing)
@@ -110,15 +71,7 @@ static void list(void *self, Fuzzer *fuzzer, const GoalList *listing)
 	const FaultSolving *solving = self;
 	GArray *goals = listing->goals;
 
-	ARRAY_FOR_EACH(FaultHook, fault, tracer_fault_hooks(fuzzer->tracer)) {
-		const Report *report = ((const Target *)fuzzer->direction.targets->pdata[fault->target])->report;
-
-		if (fuzzer->direction.triggered[fault->target])
-			continue;
-		list_fault(listing, fault, report, fuzzer->config->techniques.report_numbers);
-		if (fault->measure == MEASURE_HEADROOM && (!report || report->kind == FAULT_SEGV))
-			list_null_pointer(listing, fault);
-	}
+	list_fault_goals(fuzzer, listing);
 
 	unsigned most = goals->len + TURNS_PER_EFFORT * (listing->effort + 1);
 	for (unsigned i = 0; i < solving->before->len && goals->len < most; i++) {

@@ -56,7 +56,7 @@ static void list(G_GNUC_UNUSED void *self, Fuzzer *fuzzer, const GoalList *listi
 	g_autoptr(GArray) deciding = deciding_comparisons(run, way, fuzzer->config->techniques.deciding_comparison);
 	ARRAY_FOR_EACH(Comparison, comparison, deciding)
 		if (comparison->hook != GRAPH_NONE && goals->len < GOALS_PER_EFFORT * (listing->effort + 1))
-			g_array_append_vals(goals, (Goal[]){ goal_among(fuzzer->graph, comparison, deciding) }, 1);
+			g_array_append_vals(goals, (Goal[]){ goal_among(run, comparison, deciding) }, 1);
 }
 
 /* The first input to meet a comparison is progress, whatever the feedbacks say. */

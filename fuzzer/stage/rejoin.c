@@ -4,7 +4,7 @@
  * solves the comparisons that stop it, one after the other, while the new code still runs.
  */
 #include "arrays.h"
-#include "solving.h"
+#include "detour.h"
 #include "static/targets/nodes.h"
 
 /* Of the comparisons that stop a detour, the likeliest so many are tried. */
@@ -16,6 +16,7 @@
 typedef struct {
 	GBytes *input; /* as it was found. Trimming will cut all that comes after the failed check */
 	const Target *target;
+	const Testcase *parent;
 	GArray *new_nodes;
 	double promise;
 } Detour;
@@ -85,8 +86,8 @@ static void on_add(void *self, Fuzzer *fuzzer, Testcase *testcase, Path path)
 		double behind = fuzzer->corpus->best_closeness[i] - testcase->reach[i].closeness;
 
 		if (target->report && (behind > 0 || testcase->crashes)) {
-			add_detour(rejoin,
-				   (Detour){ g_bytes_ref(testcase->input), target, g_array_ref(new_nodes), -behind });
+			add_detour(rejoin, (Detour){ g_bytes_ref(testcase->input), target, testcase->parent,
+						     g_array_ref(new_nodes), -behind });
 			return;
 		}
 	}
@@ -154,7 +155,6 @@ static void list(void *self, Fuzzer *fuzzer, const GoalList *listing)
 {
 	Rejoin *rejoin = self;
 	const Detour *detour = rejoin->current;
-	const RunRecord *run = &listing->recording->run;
 	unsigned tracked = tracking_index_of(fuzzer->direction.tracking, detour->target);
 
 	if (tracked == TRACKER_TARGETS)
@@ -167,21 +167,14 @@ static void list(void *self, Fuzzer *fuzzer, const GoalList *listing)
 		return;
 	}
 
-	Turn turn = blocking_branch(fuzzer->graph, detour->target, progress.state, run->path);
-	bool follows = fuzzer->config->techniques.deciding_comparison;
-	g_autoptr(GArray) deciding = has_crashed ? comparisons_before_crash(rejoin, run, follows)
-						 : deciding_comparisons(run, turn.way, follows);
-	if (rejoin->kept == GRAPH_NONE && (rejoin->kept = node_to_keep(fuzzer->graph, detour, deciding)) == GRAPH_NONE)
-		return;
-	ARRAY_FOR_EACH(Comparison, comparison, deciding) {
-		if (comparison->hook == GRAPH_NONE || listing->goals->len == MAX_GOALS)
-			continue;
-
-		Goal goal = goal_among(fuzzer->graph, comparison, deciding);
-		goal.has_node = true;
-		goal.node = rejoin->kept;
-		g_array_append_val(listing->goals, goal);
-	}
+	g_autoptr(GArray) checks = has_crashed
+					   ? comparisons_before_crash(rejoin, &listing->recording->run,
+								      fuzzer->config->techniques.deciding_comparison)
+					   : detour_checks(fuzzer, listing->recording, tracked, detour->parent);
+	if (rejoin->kept == GRAPH_NONE)
+		rejoin->kept = node_to_keep(fuzzer->graph, detour, checks);
+	if (rejoin->kept != GRAPH_NONE)
+		detour_add_goals(listing, checks, MAX_GOALS, (Proviso){ .has_node = true, .node = rejoin->kept });
 }
 
 static bool take(void *self, Fuzzer *fuzzer, G_GNUC_UNUSED const Goal *goal, Input solution)
@@ -193,13 +186,11 @@ static bool take(void *self, Fuzzer *fuzzer, G_GNUC_UNUSED const Goal *goal, Inp
 	return outcome != RUN_KILLED;
 }
 
-/* Each detour has one pass, of the least effort. */
 static void run(void *self, Fuzzer *fuzzer, const Round *round, G_GNUC_UNUSED void *state)
 {
-	static const SolvingOps ops = { .list = list, .take = take };
+	static const SolvingOps ops = { .list = list, .take = take, .mends = true };
 	Rejoin *rejoin = self;
 
-	fuzzer_set_timeout(fuzzer, MIN(fuzzer->long_timeout, MAX(fuzzer->usual_timeout, fuzzer->corpus->highest_cost)));
 	while (wants(self, fuzzer, round, NULL) && fuzzer_has_budget(fuzzer)) {
 		if (!rejoin->current) {
 			rejoin->current = g_ptr_array_steal_index(rejoin->detours, rejoin->detours->len - 1);
@@ -207,10 +198,8 @@ static void run(void *self, Fuzzer *fuzzer, const Round *round, G_GNUC_UNUSED vo
 			rejoin->kept = GRAPH_NONE;
 			rejoin->was_kept = true;
 		}
-		solving_continue(&rejoin->pass, &ops, self, fuzzer, round);
-		if (rejoin->pass.effort == 0)
+		if (!solving_continue_once(&rejoin->pass, &ops, self, fuzzer, round))
 			return;
-		solving_clear(&rejoin->pass);
 		g_clear_pointer(&rejoin->current, detour_free);
 	}
 }

@@ -56,6 +56,20 @@ static void offer(void *context, Input input)
 	runner_try(((Fuzzer *)context)->runner, input);
 }
 
+SolveRequest solving_request(Fuzzer *fuzzer, Input input, Goal goal, GByteArray *memo)
+{
+	return (SolveRequest){ .tracer = fuzzer->tracer,
+			       .graph = fuzzer->graph,
+			       .error = &fuzzer->runner->error,
+			       .input = input,
+			       .max_length = fuzzer->max_length,
+			       .goal = goal,
+			       .memo = memo,
+			       .has_budget = has_budget,
+			       .offer = offer,
+			       .context = fuzzer };
+}
+
 static bool was_tried(const SolvingPass *pass, const Comparison *comparison)
 {
 	ARRAY_FOR_EACH(Comparison, tried, pass->tried)
@@ -80,19 +94,14 @@ static void list_goals(SolvingPass *pass, const SolvingOps *ops, void *self, Fuz
 /* Returns false if the round is over. */
 static bool solve_next(SolvingPass *pass, const SolvingOps *ops, void *self, Fuzzer *fuzzer)
 {
-	SolveRequest request = { .tracer = fuzzer->tracer,
-				 .graph = fuzzer->graph,
-				 .error = &fuzzer->runner->error,
-				 .input = input_of(pass->input),
-				 .max_length = fuzzer->max_length,
-				 .goal = g_array_index(pass->goals, Goal, 0),
-				 .effort = pass->effort,
-				 .seed = pass->seed,
-				 .spreads = ops->spreads,
-				 .memo = pass->memo,
-				 .has_budget = has_budget,
-				 .offer = offer,
-				 .context = fuzzer };
+	SolveRequest request =
+		solving_request(fuzzer, input_of(pass->input), g_array_index(pass->goals, Goal, 0), pass->memo);
+
+	request.effort = pass->effort;
+	request.seed = pass->seed;
+	request.mends = ops->mends;
+	request.spreads = ops->spreads;
+
 	g_autoptr(GBytes) solution = NULL;
 	SolveStatus status = numeric_solve(&request, &solution);
 
@@ -143,4 +152,20 @@ void solving_continue(SolvingPass *pass, const SolvingOps *ops, void *self, Fuzz
 	pass->runs += tracer_runs(fuzzer->tracer) - runs_before;
 	if (is_over)
 		end_pass(pass, round->testcase);
+}
+
+void solving_allow_any_testcase(Fuzzer *fuzzer)
+{
+	fuzzer_set_timeout(fuzzer, MIN(fuzzer->long_timeout, MAX(fuzzer->usual_timeout, fuzzer->corpus->highest_cost)));
+}
+
+bool solving_continue_once(SolvingPass *pass, const SolvingOps *ops, void *self, Fuzzer *fuzzer, const Round *round)
+{
+	solving_allow_any_testcase(fuzzer);
+	solving_continue(pass, ops, self, fuzzer, round);
+	if (pass->effort == 0)
+		return false;
+	solving_clear(pass);
+	*pass = (SolvingPass){ 0 };
+	return true;
 }

@@ -29,12 +29,25 @@ typedef struct {
 	void (*list)(void *self, Fuzzer *fuzzer, const GoalList *listing);
 	/* Takes a solution. Returns whether the pass is to go on from it, with its goals listed anew. */
 	bool (*take)(void *self, Fuzzer *fuzzer, const Goal *goal, Input solution);
-	bool spreads; /* see SolveRequest */
+	bool mends, spreads; /* see SolveRequest */
 } SolvingOps;
 
 bool solving_is_due(const SolvingPass *pass, const Round *round);
 void solving_continue(SolvingPass *pass, const SolvingOps *ops, void *self, Fuzzer *fuzzer, const Round *round);
+
+/*
+ * For a stage that has inputs of its own, and gives each one pass of the least effort. It sets the pass's `input`.
+ * Returns whether the pass is over, and has then left it as zeros.
+ */
+bool solving_continue_once(SolvingPass *pass, const SolvingOps *ops, void *self, Fuzzer *fuzzer, const Round *round);
+
 void solving_clear(void *pass);
+
+/* Sets a timeout that suits the slowest test case. The round's own is for the one that was picked. */
+void solving_allow_any_testcase(Fuzzer *fuzzer);
+
+/* A request that stops when the round is over. The caller adds what it needs beyond that. */
+SolveRequest solving_request(Fuzzer *fuzzer, Input input, Goal goal, GByteArray *memo);
 
 /* Tells the evaluations of comparisons apart, for a set of those that have been solved. */
 gpointer solving_key(const Comparison *comparison);

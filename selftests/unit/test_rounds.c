@@ -6,8 +6,9 @@
 #define SUMMED 36
 
 /* These need what the fake executor cannot play, such as a fault's operands. The end-to-end tests give them work. */
-#define UNPLAYED \
-	(ONLY(messages) | ONLY(rejoin) | ONLY(format_strings) | ONLY(fault_solving) | ONLY(records) | ONLY(hints))
+#define UNPLAYED                                                                                      \
+	(ONLY(messages) | ONLY(rejoin) | ONLY(forcing) | ONLY(early_solving) | ONLY(format_strings) | \
+	 ONLY(fault_solving) | ONLY(records) | ONLY(hints))
 
 /* The word "packed" as a zlib stream. */
 #define PACKED "\x78\x9c\x2b\x48\x4c\xce\x4e\x4d\x01\x00\x08\x86\x02\x69"

@@ -138,14 +138,16 @@ static void define_by_operands(Flows *flows, Definition definition, LLVMValueRef
 	LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
 	bool merges = (opcode == LLVMAnd || opcode == LLVMOr) && !LLVMIsConstant(LLVMGetOperand(value, 1));
 
-	definition.kind = MAX(definition.kind, merges ? SOURCE_MERGED : SOURCE_COMPUTED);
+	definition.kind = MAX(definition.kind, merges		   ? SOURCE_MERGED
+					       : opcode == LLVMMul ? SOURCE_FACTOR
+								   : SOURCE_COMPUTED);
 	define(flows, definition, LLVMGetOperand(value, 0), depth + 1);
 	define(flows, definition, LLVMGetOperand(value, 1), depth + 1);
 }
 
 static void define_by_instruction(Flows *flows, Definition definition, LLVMValueRef value, unsigned depth)
 {
-	bool keeps_truth = definition.kind != SOURCE_COMPUTED;
+	bool keeps_truth = definition.kind <= SOURCE_MERGED;
 
 	if (keeps_truth && LLVMIsASExtInst(value) && is_truth(LLVMGetOperand(value, 0))) {
 		define_truth(flows, definition, LLVMGetOperand(value, 0), -1);

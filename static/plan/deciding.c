@@ -32,6 +32,7 @@ typedef struct {
 	int64_t constant;
 	bool is_observed;
 	int64_t observed;
+	bool is_hidden; /* from the log, as a pointer is, so that only its origin can be worked on */
 } Need;
 
 /* Where a variable's value may have come from in this run. */
@@ -101,27 +102,6 @@ static bool may_have_chosen(const Search *search, Way choice)
 }
 
 static void blame_way(Search *search, Way way);
-
-/* Spreads `marks` over the nodes of one function that lead to a marked one, without passing one that is `barred`. */
-static void mark_ways_in(const Graph *graph, Span nodes, bool *marks, const bool *barred)
-{
-	g_autoptr(GArray) work = numbers_new();
-
-	SPAN_FOR_EACH(node, nodes)
-		if ((marks[node - nodes.first] &= !barred[node - nodes.first]))
-			g_array_append_val(work, node);
-	while (work->len) {
-		Span before = graph->nodes[numbers_pop(work)].predecessors;
-
-		SPAN_FOR_EACH(i, before) {
-			uint32_t index = graph->links[i] - nodes.first;
-
-			if (!marks[index] && !barred[index])
-				g_array_append_val(work, graph->links[i]);
-			marks[index] |= !barred[index];
-		}
-	}
-}
 
 /*
  * Goes back from `node` along the run, to the nearest branches with a way to one of the marked nodes that does not pass
@@ -229,6 +209,15 @@ static void blame_omission(Search *search, const Definition *definition)
 
 static void blame_variable(Search *search, Need need, Origin *origin);
 
+/* A size that is 0 has often been multiplied by the 0 that a function returns for an error. */
+static void blame_factor(Search *search, Variable factor, Origin *origin)
+{
+	unsigned known = search->found->len;
+
+	blame_variable(search, (Need){ .variable = factor, .relation = RELATION_UNEQUAL, .is_observed = true }, origin);
+	origin->is_chosen |= search->found->len > known;
+}
+
 /* For one that may have taken effect. */
 static void blame_definition(Search *search, const Definition *definition, const GArray *definitions, Need need,
 			     Origin *origin)
@@ -237,6 +226,8 @@ static void blame_definition(Search *search, const Definition *definition, const
 		need.variable = definition->source;
 		need.is_observed &= definition->kind == SOURCE_COPY;
 		blame_variable(search, need, origin);
+	} else if (definition->kind == SOURCE_FACTOR && need.is_observed && !need.observed) {
+		blame_factor(search, definition->source, origin);
 	} else if (definition->kind != SOURCE_CONSTANT) {
 		origin->is_data = true;
 	} else if (is_wrong_constant(definition, &need) &&
@@ -254,7 +245,7 @@ static bool blame_strings(const Search *search, Variable variable)
 {
 	const Graph *graph = search->graph;
 	const GArray *log = search->run->log;
-	NodeId node = variable >> VARIABLE_INDEX_BITS;
+	NodeId node = variable_owner(variable);
 
 	for (unsigned i = log && variable_kind(variable) == VARIABLE_RESULT ? log->len : 0; i-- > 0;) {
 		const Compare *entry = &g_array_index(log, Compare, i);
@@ -285,7 +276,8 @@ static void blame_variable(Search *search, Need need, Origin *origin)
 	if (!take_step(search, search->variables, need.variable) || blame_strings(search, need.variable))
 		return;
 
-	g_autoptr(GArray) definitions = definitions_of(graph, need.variable, has_run, search->run);
+	g_autoptr(GArray) definitions = (need.is_hidden ? definitions_through_helpers
+							: definitions_of)(graph, need.variable, has_run, search->run);
 	g_autoptr(GArray) omitted = numbers_new();
 	origin->is_data |= !definitions->len && variable_kind(need.variable) != VARIABLE_OUTPUT &&
 			   variable_kind(need.variable) != VARIABLE_POINTEE;
@@ -313,10 +305,10 @@ static void blame_both_sides(Search *search, const Condition *condition, const i
 		const Definition *definition = &graph->definitions[g_array_index(sides, uint32_t, side)];
 
 		if (definition->kind == SOURCE_COMPUTED)
-			blame_variable(
-				search,
-				(Need){ definition->source, RELATION_EQUAL, operands[!side], true, operands[side] },
-				&(Origin){ 0 });
+			blame_variable(search,
+				       (Need){ definition->source, RELATION_EQUAL, operands[!side], true,
+					       operands[side], false },
+				       &(Origin){ 0 });
 	}
 }
 
@@ -324,7 +316,8 @@ static void blame_condition(Search *search, const Condition *condition)
 {
 	const Graph *graph = search->graph;
 	Comparison comparison = comparison_of(graph, condition);
-	Need need = { condition->variable, condition->relation, condition->constant, false, 0 };
+	Need need = { condition->variable, condition->relation, condition->constant,
+		      .is_hidden = condition->hook == GRAPH_NONE };
 	Origin origin = { 0 };
 	unsigned first = search->found->len, returns = search->returns;
 
@@ -347,8 +340,10 @@ static void blame_condition(Search *search, const Condition *condition)
 		blame_variable(search, need, &origin);
 
 	bool is_explained = search->found->len > first || (search->returns > returns && !origin.is_data);
+	/* Where a value has more origins than the search has steps for, what was found is only a guess. */
+	bool is_of_data = (origin.is_data && !origin.is_chosen) || search->steps > MAX_STEPS;
 	/* A comparison of data comes before what may have cut that data short. */
-	if (!is_explained || (origin.is_data && !origin.is_chosen && comparison.hook != GRAPH_NONE))
+	if (!is_explained || (is_of_data && comparison.hook != GRAPH_NONE))
 		add_comparison(search, first, comparison);
 }
 

@@ -3,7 +3,7 @@
 
 #include "arrays.h"
 
-/* A function with more callers is a helper, and which of them gives it what says nothing about one run. */
+/* A function with more callers is a helper, and which of them gives it what seldom bears on one branch. */
 #define MAX_CALLERS 4
 
 bool relation_holds(Relation relation, int64_t value, int64_t constant)
@@ -65,10 +65,10 @@ static void add_definitions(GArray *indexes, const Graph *graph, Variable variab
 		g_array_append_val(indexes, i);
 }
 
-GArray *definitions_of(const Graph *graph, Variable variable, NodeTest *has_run, const void *context)
+GArray *definitions_through_helpers(const Graph *graph, Variable variable, NodeTest *has_run, const void *context)
 {
 	VariableKind kind = variable_kind(variable);
-	uint32_t owner = variable >> VARIABLE_INDEX_BITS, index = variable & low_bits(VARIABLE_INDEX_BITS);
+	uint32_t owner = variable_owner(variable), index = variable & low_bits(VARIABLE_INDEX_BITS);
 	GArray *indexes = numbers_new();
 
 	if (kind == VARIABLE_RESULT || kind == VARIABLE_OUTPUT) {
@@ -80,10 +80,18 @@ GArray *definitions_of(const Graph *graph, Variable variable, NodeTest *has_run,
 		Span callers = graph->functions[owner].callers;
 
 		SPAN_FOR_EACH(i, callers)
-			if (callers.count <= MAX_CALLERS && has_run(context, graph->links[i]))
+			if (has_run(context, graph->links[i]))
 				add_definitions(indexes, graph, variable_of(VARIABLE_ARGUMENT, graph->links[i], index));
 	} else {
 		add_definitions(indexes, graph, variable);
 	}
 	return indexes;
+}
+
+GArray *definitions_of(const Graph *graph, Variable variable, NodeTest *has_run, const void *context)
+{
+	bool is_in_helper = variable_kind(variable) == VARIABLE_PARAMETER &&
+			    graph->functions[variable_owner(variable)].callers.count > MAX_CALLERS;
+
+	return is_in_helper ? numbers_new() : definitions_through_helpers(graph, variable, has_run, context);
 }

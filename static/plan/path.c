@@ -109,6 +109,54 @@ Turn blocking_branch(const Graph *graph, const Target *target, unsigned state, P
 			  path);
 }
 
+void mark_ways_in(const Graph *graph, Span nodes, bool *marks, const bool *barred)
+{
+	g_autoptr(GArray) work = numbers_new();
+
+	SPAN_FOR_EACH(node, nodes)
+		if ((marks[node - nodes.first] &= !barred[node - nodes.first]))
+			g_array_append_val(work, node);
+	while (work->len) {
+		Span before = graph->nodes[numbers_pop(work)].predecessors;
+
+		SPAN_FOR_EACH(i, before) {
+			uint32_t index = graph->links[i] - nodes.first;
+
+			if (!marks[index] && !barred[index])
+				g_array_append_val(work, graph->links[i]);
+			marks[index] |= !barred[index];
+		}
+	}
+}
+
+Turn turn_away_from(const Graph *graph, Turn turn, Path path, Path ahead)
+{
+	if (turn.way == GRAPH_NONE)
+		return turn;
+
+	Span nodes = graph->functions[graph->nodes[turn.way].function].nodes;
+	g_autofree bool *leads_on = g_new0(bool, nodes.count), *barred = g_new0(bool, nodes.count);
+
+	leads_on[turn.way - nodes.first] = true;
+	mark_ways_in(graph, nodes, leads_on, barred);
+	SPAN_FOR_EACH(branch, nodes) {
+		NodeId onward = GRAPH_NONE;
+		bool has_left = false;
+
+		SPAN_FOR_EACH(i, graph->nodes[branch].successors) {
+			NodeId way = graph->links[i];
+
+			if (!leads_on[way - nodes.first])
+				has_left |= path_holds(graph, path, way) && !path_holds(graph, ahead, way);
+			else if (path_holds(graph, ahead, way))
+				onward = way;
+		}
+		if (has_left && onward != GRAPH_NONE && path_holds(graph, path, branch))
+			return (Turn){ branch, onward };
+	}
+	return turn;
+}
+
 /* The node's last place that has a line, and one of its branch or call if there is one. May be GRAPH_NONE. */
 static LocationId last_location(const Graph *graph, NodeId node)
 {
