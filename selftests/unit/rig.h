@@ -34,11 +34,12 @@ static struct {
 } rig;
 
 /* The parent of every test case that counts as a mutant. */
-static const Testcase rig_ancestor;
+static Testcase rig_ancestor;
 
 static inline void rig_clear(void)
 {
 	g_clear_pointer(&rig.fuzzer, fuzzer_free);
+	g_clear_pointer(&rig_ancestor.path, g_bytes_unref);
 	g_clear_pointer(&rig.tracking, tracking_free);
 	g_clear_pointer(&rig.targets, g_ptr_array_unref);
 	g_clear_pointer(&fake.tried, g_hash_table_unref);
@@ -118,6 +119,7 @@ static inline Fuzzer *rig_start(Player *player, TechniqueSet only)
 	Plan plan = { .config = &rig.config, .graph = model.graph, .targets = rig.targets };
 	rig.fuzzer = fuzzer_new(&plan, &table, executor_new(&rig.launch, NULL),
 				tracer_new(&rig.launch, model.graph, rig.targets, NULL));
+	rig_ancestor.path = path_store_put(rig.fuzzer->corpus->paths, (Path){ 0 });
 	rig.fuzzer->rng.state = 1;
 	rig.fuzzer->usual_timeout = 0.003;
 	rig.fuzzer->long_timeout = 2;

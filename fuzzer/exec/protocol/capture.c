@@ -198,11 +198,13 @@ static bool read_packets(Reader *reader, const char *path, bool is_told, GError 
 	struct pcap_pkthdr *header;
 	const uint8_t *bytes;
 	Packet packet;
-	if (!packet_link_is_known(link))
-		fail(error, "%s holds frames of type %s; capture on an Ethernet, a loopback or the 'any' interface",
-		     path, pcap_datalink_val_to_description_or_dlt(link));
-	while (packet_link_is_known(link) && reader->flows->len <= MAX_CONNECTIONS &&
-	       (status = pcap_next_ex(capture, &header, &bytes)) == 1)
+	if (!packet_link_is_known(link)) {
+		pcap_close(capture);
+		return fail(error,
+			    "%s holds frames of type %s; capture on an Ethernet, a loopback or the 'any' interface",
+			    path, pcap_datalink_val_to_description_or_dlt(link));
+	}
+	while (reader->flows->len <= MAX_CONNECTIONS && (status = pcap_next_ex(capture, &header, &bytes)) == 1)
 		if (packet_parse(link, (Input){ bytes, header->caplen }, &packet) &&
 		    packet.type == reader->address->type)
 			take_packet(reader, &packet);
@@ -213,7 +215,7 @@ static bool read_packets(Reader *reader, const char *path, bool is_told, GError 
 	if (reader->flows->len > MAX_CONNECTIONS)
 		return fail(error, "%s has more than the limit of %d connections; filter it with tcpdump", path,
 			    MAX_CONNECTIONS);
-	return packet_link_is_known(link);
+	return true;
 }
 
 static bool choose_port(Reader *reader, const char *path, GError **error)

@@ -26,11 +26,6 @@ static bool is_text(Input bytes)
 	return g_utf8_validate_len((const char *)bytes.bytes, bytes.length, NULL);
 }
 
-static const uint8_t *find(Input whole, Input part)
-{
-	return whole.length ? memmem(whole.bytes, whole.length, part.bytes, part.length) : NULL;
-}
-
 /* An id has a digit or letters of both cases after its first, which a keyword of the protocol has not. */
 static bool looks_like_id(Input word)
 {
@@ -84,8 +79,8 @@ static Input find_copy(const Copies *copies, Input rest, bool is_word)
 		    : start.length < SHORTEST_COPY || !has_varied_bytes(start))
 		return none;
 
-	Input copy = { find(copies->answers, start), start.length };
-	if (!copy.bytes || find((Input){ copies->own->data, copies->own->len }, start))
+	Input copy = { input_find(copies->answers, start), start.length };
+	if (!copy.bytes || input_find((Input){ copies->own->data, copies->own->len }, start))
 		return none;
 
 	size_t most = MIN(rest.length, (size_t)(copies->answers.bytes + copies->answers.length - copy.bytes));

@@ -40,11 +40,10 @@ static bool fits(const LengthField *field, const GPtrArray *samples, unsigned fe
 		for (Input rest = input_of(samples->pdata[i]); rest.length;) {
 			size_t size = message_stated_size(field, rest);
 
-			if (!size || size > rest.length)
+			if (!size || !input_skip(&rest, size))
 				return false;
 			if (sizes->len < fewest_sizes)
 				numbers_add(sizes, size);
-			rest = (Input){ rest.bytes + size, rest.length - size };
 		}
 	}
 	return sizes->len == fewest_sizes;

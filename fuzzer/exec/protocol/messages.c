@@ -6,7 +6,7 @@
 
 static bool holds(Input input, const char *text)
 {
-	return memmem(input.bytes, input.length, text, strlen(text));
+	return input_find(input, input_of_text(text));
 }
 
 bool messages_are_marked(Input input)
@@ -66,7 +66,7 @@ void message_mend(const LengthField *field, GByteArray *message, int64_t growth)
 static size_t first_size(const Framing *framing, Input rest, bool is_marked)
 {
 	Input end = is_marked ? input_of_text(NEXT_MESSAGE) : (Input){ framing->split.bytes, framing->split.length };
-	const uint8_t *found = end.length ? memmem(rest.bytes, rest.length, end.bytes, end.length) : NULL;
+	const uint8_t *found = end.length ? input_find(rest, end) : NULL;
 
 	if (found)
 		return found - rest.bytes + (is_marked ? 0 : end.length);

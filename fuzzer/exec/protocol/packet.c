@@ -41,33 +41,25 @@ bool packet_link_is_known(int link)
 	return link_of(link);
 }
 
-static bool skip(Input *rest, size_t size)
-{
-	if (rest->length < size)
-		return false;
-	*rest = (Input){ rest->bytes + size, rest->length - size };
-	return true;
-}
-
 /* A copy, since a header need not be aligned. */
 static bool take(Input *rest, void *header, size_t size)
 {
 	memcpy(header, rest->bytes, MIN(size, rest->length));
-	return skip(rest, size);
+	return input_skip(rest, size);
 }
 
 static bool skip_link(const Link *link, Input *rest)
 {
 	const uint8_t *type = rest->bytes + MAX(link->type_at, 0);
 
-	if (!skip(rest, link->size) || link->type_at < 0)
+	if (!input_skip(rest, link->size) || link->type_at < 0)
 		return link->type_at < 0 && rest->length;
 	for (;; type = rest->bytes - sizeof(uint16_t)) {
 		unsigned number = type[0] << 8 | type[1];
 
 		if (number != ETHERTYPE_VLAN && number != ETHERTYPE_OUTER_VLAN)
 			return (number == ETHERTYPE_IP || number == ETHERTYPE_IPV6) && rest->length;
-		if (!skip(rest, VLAN_TAG_SIZE))
+		if (!input_skip(rest, VLAN_TAG_SIZE))
 			return false;
 	}
 }
@@ -91,7 +83,7 @@ static int read_ipv4(Input *rest, Packet *packet)
 	memcpy(packet->to.host, &header.ip_dst, sizeof(header.ip_dst));
 	packet->is_cut = ntohs(header.ip_off) & IP_MF;
 	keep_stated(rest, ntohs(header.ip_len), packet);
-	return skip(rest, header.ip_hl * sizeof(uint32_t)) ? header.ip_p : -1;
+	return input_skip(rest, header.ip_hl * sizeof(uint32_t)) ? header.ip_p : -1;
 }
 
 static int read_ipv6(Input *rest, Packet *packet)
@@ -108,7 +100,7 @@ static int read_ipv6(Input *rest, Packet *packet)
 	int next = header.ip6_nxt;
 	for (; next == IPPROTO_HOPOPTS || next == IPPROTO_ROUTING || next == IPPROTO_DSTOPTS; next = extension.ip6e_nxt)
 		if (!take(rest, &extension, sizeof(extension)) ||
-		    !skip(rest, (extension.ip6e_len + 1) * sizeof(uint64_t) - sizeof(extension)))
+		    !input_skip(rest, (extension.ip6e_len + 1) * sizeof(uint64_t) - sizeof(extension)))
 			return -1;
 	return next;
 }
@@ -140,5 +132,5 @@ bool packet_parse(int link, Input frame, Packet *packet)
 	packet->is_syn = tcp.syn;
 	packet->is_ack = tcp.ack;
 	packet->sequence = ntohl(tcp.seq) + tcp.syn;
-	return skip(&packet->payload, tcp.doff * sizeof(uint32_t) - sizeof(tcp));
+	return input_skip(&packet->payload, tcp.doff * sizeof(uint32_t) - sizeof(tcp));
 }
