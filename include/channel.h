@@ -143,7 +143,7 @@ enum {
 typedef struct {
 	bool has_side[MARGIN_SIDES];
 	uint64_t operands[MARGIN_SIDES][2], gaps[MARGIN_SIDES];
-	uint64_t start, end, measured_at, work; /* the runtime's own */
+	uint64_t start, end, measured_at, work, safe_from, safe_to; /* the runtime's own */
 } Margin;
 
 typedef struct {

@@ -11,6 +11,7 @@ Executors *executors_new(const Plan *plan, const Launch *launch, Fuzzer *fuzzer)
 	executors->fuzzer = fuzzer;
 	executors->tracked = g_ptr_array_new();
 	executors->wanted = g_ptr_array_new();
+	executors->hooks = g_array_copy(fuzzer->instrumentation.hooks);
 	executors->disarmed = g_hash_table_new(NULL, NULL);
 	executors->hot = g_hash_table_new(NULL, NULL);
 	executors->counts_all_code = !config->techniques.selective_coverage;
@@ -32,6 +33,7 @@ void executors_free(Executors *executors)
 	g_clear_pointer(&executors->fuzzing_tracking, tracking_free);
 	g_ptr_array_unref(executors->tracked);
 	g_ptr_array_unref(executors->wanted);
+	g_array_unref(executors->hooks);
 	g_hash_table_unref(executors->disarmed);
 	g_hash_table_unref(executors->hot);
 	g_free(executors);
@@ -73,11 +75,12 @@ static bool start_fuzzing_binary(Executors *executors, GError **error)
 		.site_count = layout->site_count,
 		.goal_count = fuzzer->instrumentation.separates_goals ? layout->goal_count : 0,
 		.cost_slot = fuzzer->instrumentation.cost_slot,
-		.hooks = fuzzer->instrumentation.hooks,
+		.hooks = executors->hooks,
 		.tracking = executors->fuzzing_tracking,
 		.warms_allocator = wants_warm_allocator(executors),
 	};
 
+	executors->has_other_hooks = false;
 	executors->is_warm = instrumentation.warms_allocator;
 	return runner_start(fuzzer->runner, &instrumentation, error);
 }
@@ -85,7 +88,7 @@ static bool start_fuzzing_binary(Executors *executors, GError **error)
 bool executors_set_fuzzing_tracking(Executors *executors, Tracking *tracking, GError **error)
 {
 	if (executors->fuzzing_tracking && tracking_equal(executors->fuzzing_tracking, tracking) &&
-	    executors->is_warm == wants_warm_allocator(executors)) {
+	    !executors->has_other_hooks && executors->is_warm == wants_warm_allocator(executors)) {
 		tracking_free(tracking);
 		return true;
 	}

@@ -22,6 +22,8 @@ typedef struct {
 	} last_audit;	      /* of what the probes cost */
 	bool prefers_hosting; /* mutants have hit the uprobes too often */
 	GHashTable *hot;      /* probes that mutants hit too often, by NodeId */
+	GArray *hooks;	      /* LiveHook: those of the feedbacks that the fuzzing binary can afford */
+	bool has_other_hooks; /* than it was started with */
 } Executors;
 
 /* Starts nothing until it is told what to track. */
@@ -60,3 +62,11 @@ bool executors_choose_probes(Executors *executors, const Input *samples, size_t 
 
 /* Drops the fuzzing binary's hottest probes if they have taken more of the time than calibration foresaw. */
 bool executors_keep_probe_budget(Executors *executors, GError **error);
+
+/* hook_budget.c. `calls` has an element for each hook that the feedbacks want. */
+
+/* Adds the calls that the tracer's last run would have made. */
+void executors_count_hook_calls(const Executors *executors, double *calls);
+
+/* Given the calls of so many runs. It takes effect when the probes are next set. */
+void executors_choose_hooks(Executors *executors, const double *calls, size_t runs);

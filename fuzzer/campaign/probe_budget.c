@@ -69,8 +69,13 @@ bool executors_choose_probes(Executors *executors, const Input *samples, size_t 
 	if (executors->plan->config->program.uses_probes)
 		return executors_set_fuzzing_tracking(executors, copy_of(executors->tracking, false), error);
 	memset(hits, 0, executors->tracking->events->len * sizeof(*hits));
-	for (size_t i = 0; i < count && executors->tracking->events->len; i++)
+
+	g_autofree double *hook_calls = g_new0(double, fuzzer->instrumentation.hooks->len);
+	for (size_t i = 0; i < count && executors->tracking->events->len; i++) {
 		tracer_run(fuzzer->tracer, samples[i], TRACE_PATH, &fuzzer->runner->error);
+		executors_count_hook_calls(executors, hook_calls);
+	}
+	executors_choose_hooks(executors, hook_calls, count);
 	price_out_hot(executors, executors->tracking, hits);
 
 	g_autoptr(Tracking) hosted = affordable(executors, hits, count, true);

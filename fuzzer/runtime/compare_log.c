@@ -72,12 +72,15 @@ static Compare *place_for(const HookCall *call, uint64_t hash)
 
 #define NOT_LOGGED UINT32_MAX
 
+static bool is_logged(const HookCall *call)
+{
+	return call->tag <= channel->last_logged_hook && call->tag >= channel->first_logged_hook &&
+	       channel->logs_compares;
+}
+
 /* Counts a run of the hook. Returns how many came before it, or NOT_LOGGED. */
 static uint32_t count_occurrence(const HookCall *call)
 {
-	if (!channel->logs_compares || call->tag < channel->first_logged_hook || call->tag > channel->last_logged_hook)
-		return NOT_LOGGED;
-
 	uint16_t *count = &channel->occurrences_of_hook[call->tag % COMPARE_LOG_HOOKS], before = *count;
 	*count += before < UINT16_MAX;
 	return before < channel->first_logged_occurrence ? NOT_LOGGED : before;
@@ -99,12 +102,12 @@ static void log_pair(const HookCall *call, uint64_t first, uint64_t second)
 	__builtin_memcpy(compare->operands[1], &second, sizeof(second));
 }
 
-HOOK_FUNCTION void log_integers(const HookCall *call)
+static void log_integers(const HookCall *call)
 {
 	log_pair(call, call->first, call->second);
 }
 
-HOOK_FUNCTION void log_integer(const HookCall *call)
+static void log_integer(const HookCall *call)
 {
 	log_pair(call, call->first, 0);
 }
@@ -123,7 +126,7 @@ static uint8_t read_operand(uint8_t *operand, uintptr_t address, uint64_t length
 	return count;
 }
 
-HOOK_FUNCTION void log_bytes(const HookCall *call)
+static void log_bytes(const HookCall *call)
 {
 	uint32_t occurrence = count_occurrence(call);
 
@@ -142,9 +145,9 @@ HOOK_FUNCTION void log_bytes(const HookCall *call)
 		*place = compare;
 }
 
-HOOK_ENTRY_POINT(log_integers)
-HOOK_ENTRY_POINT(log_integer)
-HOOK_ENTRY_POINT(log_bytes)
+HOOK_ENTRY_POINT_IF(log_integers, is_logged)
+HOOK_ENTRY_POINT_IF(log_integer, is_logged)
+HOOK_ENTRY_POINT_IF(log_bytes, is_logged)
 HOOK_HANDLER(USE_LOG, HOOK_COMPARE, log_integers);
 HOOK_HANDLER(USE_LOG, HOOK_SWITCH, log_integer);
 HOOK_HANDLER(USE_LOG, HOOK_VALUE, log_integer);

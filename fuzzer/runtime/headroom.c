@@ -107,13 +107,28 @@ static void note_access(const HookCall *call, uintptr_t address, uint64_t length
 	note_side(call, MARGIN_START, offset, 0, offset);
 }
 
-HOOK_FUNCTION void measure_access(const HookCall *call)
+/* False only for an access to the object that was last measured, and no nearer to either end than an earlier one. */
+static bool may_be_nearest(const HookCall *call)
 {
-	if (call->first && find_object(margin_of(call), call->second))
-		note_access(call, call->second, call->first);
+	const Margin *margin = margin_of(call);
+
+	return call->second < margin->safe_from || call->second + call->first > margin->safe_to ||
+	       call->first > FURTHEST_END;
 }
 
-HOOK_FUNCTION void measure_string(const HookCall *call)
+static void measure_access(const HookCall *call)
+{
+	Margin *margin = margin_of(call);
+
+	if (!call->first || !find_object(margin, call->second))
+		return;
+	note_access(call, call->second, call->first);
+	margin->safe_from = margin->start + margin->gaps[MARGIN_START];
+	margin->safe_to =
+		margin->end - margin->start > margin->gaps[MARGIN_END] ? margin->end - margin->gaps[MARGIN_END] : 0;
+}
+
+static void measure_string(const HookCall *call)
 {
 	Margin *margin = margin_of(call);
 	uintptr_t end = call->second;
@@ -127,13 +142,13 @@ HOOK_FUNCTION void measure_string(const HookCall *call)
 	note_access(call, call->second, end + 1 - call->second);
 }
 
-HOOK_FUNCTION void note_freed(const HookCall *call)
+static void note_freed(const HookCall *call)
 {
 	if (call->second)
 		channel->freed[channel->freed_count++ % CHANNEL_FREED] = call->second;
 }
 
-HOOK_FUNCTION void measure_dangling(const HookCall *call)
+static void measure_dangling(const HookCall *call)
 {
 	Margin *margin = margin_of(call);
 
@@ -147,7 +162,7 @@ HOOK_FUNCTION void measure_dangling(const HookCall *call)
 	}
 }
 
-HOOK_ENTRY_POINT(measure_access)
+HOOK_ENTRY_POINT_IF(measure_access, may_be_nearest)
 HOOK_ENTRY_POINT(measure_string)
 HOOK_ENTRY_POINT(note_freed)
 HOOK_ENTRY_POINT(measure_dangling)

@@ -11,7 +11,7 @@ typedef struct {
 typedef struct {
 	HookUse use;
 	HookKind kind;
-	void (*entry)(void);
+	HookEntry *entry;
 } HookHandler;
 
 /* Has hooks of this use and kind call NAME, which needs a HOOK_ENTRY_POINT(). The linker makes a list of these. */
@@ -30,10 +30,13 @@ static inline uint8_t magnitude(uint64_t value)
 }
 
 /* `offset` counts from the slot in the hook's tag. */
+static inline uint8_t *maximum_of(const HookCall *call, unsigned offset)
+{
+	return &channel->run.maxima[(call->tag / 16 + offset) % CHANNEL_MAXIMA];
+}
+
 static inline void maximum_raise(const HookCall *call, unsigned offset, uint8_t value)
 {
-	uint8_t *maximum = &channel->run.maxima[(call->tag / 16 + offset) % CHANNEL_MAXIMA];
-
-	if (*maximum < value)
-		*maximum = value;
+	if (*maximum_of(call, offset) < value)
+		*maximum_of(call, offset) = value;
 }

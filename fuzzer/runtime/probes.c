@@ -33,7 +33,7 @@ static void end_lost_run(void)
 	SYS(kill, SYS(getpid, 0), SIGKILL);
 }
 
-HOOK_FUNCTION void on_probe(const ProbeCall *above)
+static void on_probe(const ProbeCall *above)
 {
 	const ProbeCall *call = above - 1;
 	struct tracker_execution *execution = &channel->execution;

@@ -11,7 +11,7 @@ __attribute__((constructor)) static void find_stack_top(void)
 	stack_top = (uintptr_t)__builtin_frame_address(0);
 }
 
-HOOK_FUNCTION void measure_depth(const HookCall *call)
+static void measure_depth(const HookCall *call)
 {
 	uintptr_t depth = stack_top - (uintptr_t)call;
 

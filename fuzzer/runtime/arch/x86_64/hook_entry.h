@@ -1,32 +1,28 @@
 /* The way from a patched slot into a C function. See patch_hook() and patch_call(). */
 #pragma once
 
-/* Only assembly calls such a function, so the compiler must be told to keep it. */
-#define HOOK_FUNCTION __attribute__((used)) static
+#define KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
+
+typedef KEEPS_REGISTERS void HookEntry(void);
 
 /*
- * Defines NAME_entry, which keeps every register and calls NAME with the address just above its return address.
- * A deep recursion may run out of stack in here, so the unwinder is told where the frame is.
+ * Defines NAME_entry, which calls NAME with the address just above its return address, unless MATTERS says that there
+ * is no need. It must keep every register, and may find the stack unaligned. Only the few registers that MATTERS uses
+ * are saved before that is known, which is what keeps a hook in a hot loop cheap. In a tail call clang would restore
+ * the register that holds the argument.
  */
-#define HOOK_ENTRY_POINT(name)                                                       \
-	__attribute__((naked)) static void name##_entry(void)                        \
-	{                                                                            \
-		__asm__("push %rbp\n"                                                \
-			".cfi_def_cfa_offset 16\n"                                   \
-			".cfi_offset %rbp, -16\n"                                    \
-			"mov %rsp, %rbp\n"                                           \
-			".cfi_def_cfa_register %rbp\n"                               \
-			".irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11\n" \
-			"push %\\register\n"                                         \
-			".endr\n"                                                    \
-			"lea 16(%rbp), %rdi\n"                                       \
-			"and $-16, %rsp\n"                                           \
-			"call " #name "\n"                                           \
-			"lea -72(%rbp), %rsp\n"                                      \
-			".irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax\n" \
-			"pop %\\register\n"                                          \
-			".endr\n"                                                    \
-			"pop %rbp\n"                                                 \
-			".cfi_def_cfa %rsp, 8\n"                                     \
-			"ret");                                                      \
+#define HOOK_ENTRY_POINT_IF(name, matters)                                                                             \
+	KEEPS_REGISTERS __attribute__((noinline, force_align_arg_pointer)) static void name##_saving(const void *call) \
+	{                                                                                                              \
+		name(call);                                                                                            \
+	}                                                                                                              \
+	KEEPS_REGISTERS __attribute__((flatten, disable_tail_calls)) static void name##_entry(void)                    \
+	{                                                                                                              \
+		const void *call = (void *const *)__builtin_frame_address(0) + 2;                                      \
+                                                                                                                       \
+		if (matters(call))                                                                                     \
+			name##_saving(call);                                                                           \
 	}
+
+#define HOOK_ALWAYS(call) true
+#define HOOK_ENTRY_POINT(name) HOOK_ENTRY_POINT_IF(name, HOOK_ALWAYS)
