@@ -1,8 +1,9 @@
 /*
  * Renames each word of a short text to each hinted word, and does the same with the results that run code which is new
- * to this search. In an interpreter the right name often runs none that is new to the campaign, so the feedbacks alone
- * would lose it.
+ * to this search, or in which the program recognises a new word. In an interpreter the right name often runs no code
+ * that is new to the campaign, so the feedbacks alone would lose it.
  */
+#include "arrays.h"
 #include "fuzzer/core/fuzzer.h"
 #include "fuzzer/mutator/lexer.h"
 #include "fuzzer/mutator/rename.h"
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
 	GArray *leads; /* the one in hand comes first. NULL before the first round, and after the last */
 	bool *is_hit;  /* for each counter, by any of the leads */
+	bool is_recognised[MOST_HINTS];
 	size_t position;
 	unsigned next_hint, finished_texts;
 	bool is_done;
@@ -55,35 +57,71 @@ static bool wants(G_GNUC_UNUSED const void *self, const Fuzzer *fuzzer, const Ro
 	return search->leads || (is_worth_it && !search->is_done);
 }
 
-/* A text that runs less than `least_breadth` has been turned away, and is no lead. */
-static void try_text(Runner *runner, Search *search, Input text, unsigned least_breadth)
+/* Returns how many counters the text hits, and whether one is new. One that hits fewer than `least` was turned away. */
+static unsigned run_text(Runner *runner, Search *search, Input text, unsigned least, bool *is_new)
 {
 	const unsigned breadth = runner_try(runner, text) <= RUN_LOST ? runner_breadth(runner) : 0;
-	bool is_new = false;
 
-	if (!breadth || breadth < least_breadth)
-		return;
+	*is_new = false;
+	if (!breadth || breadth < least)
+		return breadth;
 	FOR_EACH_HIT(i, runner_maps(runner), runner->counter_count) {
-		is_new |= !search->is_hit[i];
+		*is_new |= !search->is_hit[i];
 		search->is_hit[i] = true;
 	}
-	if (is_new)
-		g_array_append_vals(search->leads, &(Lead){ g_bytes_new(text.bytes, text.length), breadth }, 1);
+	return breadth;
 }
 
-static void try_hint(Fuzzer *fuzzer, Search *search, Input hint)
+static void add_lead(Search *search, unsigned place, Input text, unsigned breadth)
+{
+	g_array_insert_vals(search->leads, place, &(Lead){ g_bytes_new(text.bytes, text.length), breadth }, 1);
+}
+
+/* Whether the run compares the word with itself, as looking a name up in a table does. */
+static bool recognises(Fuzzer *fuzzer, Input text, Input word)
+{
+	const GArray *log = tracer_log_compares(fuzzer->tracer, text, (Span){ 0, fuzzer->graph->hook_count },
+						&fuzzer->runner->error);
+
+	ARRAY_FOR_EACH(Compare, entry, log)
+		if (fuzzer->graph->hooks[entry->hook].kind == HOOK_BYTES &&
+		    input_equal((Input){ entry->operands[0], entry->lengths[0] }, word) &&
+		    input_equal((Input){ entry->operands[1], entry->lengths[1] }, word))
+			return true;
+	return false;
+}
+
+static bool has_word(Input text, Input word)
+{
+	for (size_t position = 0; position < text.length; position += lexer_token(text, position).length)
+		if (input_equal(input_part(text, lexer_token(text, position)), word))
+			return true;
+	return false;
+}
+
+static void try_hint(Fuzzer *fuzzer, Search *search, unsigned number, bool traces)
 {
 	const Lead base = g_array_index(search->leads, Lead, 0);
-	const Input text = input_of(base.text);
+	const Input text = input_of(base.text), hint = input_of(tokens_hinted(fuzzer->tokens)->pdata[number]);
 	uint8_t bytes[LONGEST_RENAMED];
 	Draft draft = { memcpy(bytes, text.bytes, text.length), text.length,
 			MAX(MIN(fuzzer->max_length, sizeof(bytes)), text.length) };
+	bool is_new;
 
-	draft_rename(&draft, lexer_token(text, search->position), hint);
-	try_text(fuzzer->runner, search, draft_input(&draft), base.breadth);
+	/* A word that stands in the text twice may be compared with its own other use. */
+	const bool is_single =
+		draft_rename(&draft, lexer_token(text, search->position), hint) == 1 && !has_word(text, hint);
+	const unsigned breadth = run_text(fuzzer->runner, search, draft_input(&draft), base.breadth, &is_new);
+	if (breadth && traces && is_single && !search->is_recognised[number] &&
+	    recognises(fuzzer, draft_input(&draft), hint)) {
+		search->is_recognised[number] = true;
+		add_lead(search, 1, draft_input(&draft), breadth);
+	} else if (is_new) {
+		add_lead(search, search->leads->len, draft_input(&draft), breadth);
+	}
 }
 
-static void take_step(Fuzzer *fuzzer, Search *search)
+static void take_step(Fuzzer *fuzzer, Search *search, bool traces)
 {
 	const GPtrArray *hints = tokens_hinted(fuzzer->tokens);
 	const Input text = input_of(g_array_index(search->leads, Lead, 0).text);
@@ -93,7 +131,7 @@ static void take_step(Fuzzer *fuzzer, Search *search)
 		search->finished_texts++;
 		search->position = 0;
 	} else if (search->next_hint < MIN(hints->len, MOST_HINTS) && g_ascii_isalpha(text.bytes[search->position])) {
-		try_hint(fuzzer, search, input_of(hints->pdata[search->next_hint++]));
+		try_hint(fuzzer, search, search->next_hint++, traces);
 	} else {
 		search->position += lexer_token(text, search->position).length;
 		search->next_hint = 0;
@@ -103,18 +141,25 @@ static void take_step(Fuzzer *fuzzer, Search *search)
 static void run(G_GNUC_UNUSED void *self, Fuzzer *fuzzer, const Round *round, void *state)
 {
 	const Testcase *testcase = round->testcase;
+	/* Seeing which words are recognised takes a second run for each text, which only a seed is worth. */
+	const bool traces = !testcase->parent && executor_tracing_cost(fuzzer->runner->executor) == 1;
 	Search *search = state;
 
 	if (!search->leads) {
+		bool is_new;
+
 		search->leads = g_array_new(FALSE, FALSE, sizeof(Lead));
 		g_array_set_clear_func(search->leads, lead_clear);
 		search->is_hit = g_new0(bool, fuzzer->direction.layout->counted->len);
-		try_text(fuzzer->runner, search, input_of(testcase->input), 0);
+
+		const unsigned breadth = run_text(fuzzer->runner, search, input_of(testcase->input), 0, &is_new);
+		if (is_new)
+			add_lead(search, 0, input_of(testcase->input), breadth);
 	}
 	while (search->leads->len && search->finished_texts < (testcase->parent ? MUTANT_TEXTS : SEED_TEXTS)) {
 		if (!fuzzer_has_budget(fuzzer))
 			return;
-		take_step(fuzzer, search);
+		take_step(fuzzer, search, traces);
 	}
 	clear_state(search);
 	search->is_done = true;

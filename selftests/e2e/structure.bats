@@ -129,6 +129,29 @@ only() {
 	[ "$(cat "$(reproducer)")" = xylophone ]
 }
 
+@test "names that the program looks up are combined, though none runs new code by itself" {
+	cat >harness.c <<-'END'
+		#include <stdlib.h>
+		#include <string.h>
+		const char *volatile names[] = { "walnut", "almond", "pecans" };
+		int LLVMFuzzerTestOneInput(const char *bytes, size_t length)
+		{
+			int found = 0;
+			for (volatile size_t i = 0; i < 3 && length == 20; i++)
+				found += memcmp(bytes + 7 * found, names[found], 6) == 0;
+			if (found == 3)
+				abort();
+			return 0;
+		}
+	END
+	ebfuzz-cc -O1 -fsanitize=fuzzer harness.c -o harness
+	configure ./harness 'line = harness.c:10'
+	printf 'aaaaaa bbbbbb cccccc' >seed
+	mapfile -t others < <(only hints)
+	ebfuzz run config.ini --set campaign.seeds=seed "${others[@]}" --set techniques.value_profile=off 2>log
+	[ "$(cat "$(reproducer)")" = 'walnut almond pecans' ]
+}
+
 @test "a sample is found among the examples of a manual" {
 	aim signed
 	printf '<p>Write:\n<pre>%s1&lt;..</pre>\n' "$SIGNATURE" >tree/manual.html

@@ -1,4 +1,5 @@
 /* Which runs each feedback keeps. */
+#include "fuzzer/campaign/executors.h"
 #include "rig.h"
 
 #define BUCKET_STARTS " 1 2 3 4 8 16 32 128"
@@ -176,6 +177,28 @@ START_TEST(value_profile_keeps_operands_that_come_nearer_before_the_site_only)
 }
 END_TEST
 
+START_TEST(hooks_that_run_too_often_are_left_out_but_for_the_nearest)
+{
+	rig_start(play_gaps, ONLY(value_profile));
+
+	GArray *wanted = rig.fuzzer->instrumentation.hooks;
+	Executors executors = { .fuzzer = rig.fuzzer, .hooks = g_array_copy(wanted), .run_time = 1e-4 };
+	const double hot[] = { 1e6, 1e6, 1e6, 1 }, cold[] = { 9, 9, 9, 9 };
+
+	g_array_set_size(wanted, G_N_ELEMENTS(hot));
+	for (unsigned i = 0; i < wanted->len; i++)
+		g_array_index(wanted, LiveHook, i) =
+			(LiveHook){ g_array_index(wanted, LiveHook, 0).hook, USE_MAXIMISE, i };
+	executors_choose_hooks(&executors, hot, 1);
+	ck_assert_uint_eq(executors.hooks->len, 3);
+	ck_assert_uint_eq(g_array_index(executors.hooks, LiveHook, 2).tag, 3);
+	ck_assert(executors.has_other_hooks);
+	executors_choose_hooks(&executors, cold, 1);
+	ck_assert_uint_eq(executors.hooks->len, 4);
+	g_array_unref(executors.hooks);
+}
+END_TEST
+
 static void play_forever(Play *play, Input input)
 {
 	play_letters(play, input);
@@ -209,5 +232,6 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, stack_depth_keeps_deeper_stacks_until_the_target_is_triggered);
 	tcase_add_test(tests, stack_depth_hooks_nothing_for_another_kind_of_fault);
 	tcase_add_test(tests, value_profile_keeps_operands_that_come_nearer_before_the_site_only);
+	tcase_add_test(tests, hooks_that_run_too_often_are_left_out_but_for_the_nearest);
 	tcase_add_test(tests, a_hang_is_news_again_once_timeouts_are_forgotten);
 }
