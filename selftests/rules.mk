@@ -77,11 +77,14 @@ FORMATTED = $(shell find $(wildcard include static bpf loader fuzzer selftests/f
 TIDIED = $(filter-out bpf/% selftests/programs/% $(DEMO)/%,$(filter %.c,$(FORMATTED)))
 SCRIPTS = .ci/run $(wildcard selftests/*.sh selftests/*/*.sh selftests/e2e/*.bash selftests/slow/*.bats docs/completion/* docs/examples/*.sbatch docs/examples/*.sh) $(E2E_TESTS)
 
+TIDY_EACH = xargs -P "$$(nproc)" -I {} \
+	clang-tidy-$(SETUP_LLVM) --quiet {} -- $(ALL_CFLAGS) -DEBFUZZ_CLANG='"$(CLANG)"' -fno-caret-diagnostics
+
 lint: all ## Run clang-format, clang-tidy, shellcheck, flake8 and mypy
 	@clang-format-$(SETUP_LLVM) --dry-run --Werror $(FORMATTED)
 	shellcheck --severity=warning $(SCRIPTS)
 	flake8 selftests
 	mypy --strict --cache-dir $(B)/mypy -p selftests.bench -p selftests.property
 	@echo clang-tidy
-	@printf '%s\n' $(TIDIED) | xargs -P "$$(nproc)" -I {} \
-		clang-tidy-$(SETUP_LLVM) --quiet {} -- $(ALL_CFLAGS) -DEBFUZZ_CLANG='"$(CLANG)"' -fno-caret-diagnostics
+	@printf '%s\n' $(filter-out $(HOOK_SOURCES),$(TIDIED)) | $(TIDY_EACH)
+	@printf '%s\n' $(HOOK_SOURCES) | $(TIDY_EACH) -mgeneral-regs-only

@@ -33,11 +33,12 @@ void executors_choose_hooks(Executors *executors, const double *calls, size_t ru
 {
 	const Fuzzer *fuzzer = executors->fuzzer;
 	const GArray *wanted = fuzzer->instrumentation.hooks;
-	g_autoptr(GArray) earlier = executors->hooks;
+	g_autoptr(GArray) earlier = g_array_copy(executors->hooks);
 	double budget = (double)runs * executors->run_time * HOOK_SHARE / HOOK_COST;
 	unsigned watchers = 0;
 
-	executors->hooks = g_array_new(false, false, sizeof(LiveHook));
+	/* The executor has borrowed the array, for when it must start the program again. */
+	g_array_set_size(executors->hooks, 0);
 	for (unsigned i = 0; i < wanted->len; i++) {
 		const LiveHook *hook = &g_array_index(wanted, LiveHook, i);
 

@@ -183,6 +183,7 @@ START_TEST(hooks_that_run_too_often_are_left_out_but_for_the_nearest)
 
 	GArray *wanted = rig.fuzzer->instrumentation.hooks;
 	Executors executors = { .fuzzer = rig.fuzzer, .hooks = g_array_copy(wanted), .run_time = 1e-4 };
+	const GArray *lent = executors.hooks;
 	const double hot[] = { 1e6, 1e6, 1e6, 1 }, cold[] = { 9, 9, 9, 9 };
 
 	g_array_set_size(wanted, G_N_ELEMENTS(hot));
@@ -194,6 +195,7 @@ START_TEST(hooks_that_run_too_often_are_left_out_but_for_the_nearest)
 	ck_assert_uint_eq(g_array_index(executors.hooks, LiveHook, 2).tag, 3);
 	ck_assert(executors.has_other_hooks);
 	executors_choose_hooks(&executors, cold, 1);
+	ck_assert_ptr_eq(executors.hooks, lent);
 	ck_assert_uint_eq(executors.hooks->len, 4);
 	g_array_unref(executors.hooks);
 }
