@@ -5,6 +5,9 @@
 /* Hangs that are kept as examples. */
 #define MAX_SAVED_HANGS 64
 
+/* Seconds of the fuzzing binary's time for which a confirmed hang is traced, at least. */
+#define SHORTEST_HANG_TRACE 0.03
+
 /* Where some finds are from: one of the two is NULL. */
 typedef struct {
 	const Testcase *parent;
@@ -176,7 +179,17 @@ static bool take_hang(Campaign *campaign, Source source, const Find *find, GErro
 		return false;
 	if (!triage_hang(campaign->triage, input_of(find->input), error))
 		return false;
-	return result_count_triggered(campaign->result) == triggered || follow_reproducer(campaign, find, error);
+	if (result_count_triggered(campaign->result) == triggered)
+		return true;
+
+	/* The run would never end, and has its score as soon as it is in the loop. */
+	Fuzzer *fuzzer = campaign->fuzzer;
+	double timeout = fuzzer->runner->options.timeout;
+	fuzzer_set_timeout(fuzzer, MIN(timeout, MAX(SHORTEST_HANG_TRACE, fuzzer->corpus->highest_cost)));
+
+	bool followed = follow_reproducer(campaign, find, error);
+	fuzzer_set_timeout(fuzzer, timeout);
+	return followed;
 }
 
 static bool take(Campaign *campaign, Source source, const Find *find, GError **error)
