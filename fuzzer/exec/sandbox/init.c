@@ -202,15 +202,27 @@ static int await_program(pid_t program, const sigset_t *signals)
 	return 0;
 }
 
+/* Whether a process's `statm` file shows that it has no memory. One that cannot be read does not. */
+static bool has_no_memory(const char *statm)
+{
+	int file = open(statm, O_RDONLY | O_CLOEXEC);
+	char first = 0;
+	bool is_read = file >= 0 && read(file, &first, 1) == 1;
+
+	close(file);
+	return is_read && first == '0';
+}
+
 /* No namespace ends with it, so it outlives ebfuzz for as long as it takes to tidy up. */
 static G_GNUC_NORETURN void light_main(const InitPlan *plan)
 {
-	char folder[PATH_MAX], go;
+	char folder[PATH_MAX], statm[PATH_MAX], go;
 	pid_t ebfuzz = getppid();
 	sigset_t signals;
 	int status = 0;
 
 	g_strlcpy(folder, plan->light->folder, sizeof(folder));
+	g_snprintf(statm, sizeof(statm), "/proc/%d/statm", ebfuzz);
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGTERM);
 	sigaddset(&signals, SIGCHLD);
@@ -224,7 +236,9 @@ static G_GNUC_NORETURN void light_main(const InitPlan *plan)
 		status = await_program(program, &signals);
 	}
 	children_end_all(raw_call);
-	if (getppid() != ebfuzz)
+	/* A dying ebfuzz gives up its memory, then the sockets whose closing ends a fork server, and its children last.
+	 */
+	if (has_no_memory(statm) || getppid() != ebfuzz)
 		execve("/bin/rm", (char *[]){ "rm", "-rf", "--", folder, NULL }, (char *[]){ NULL });
 	exit_as(status);
 }
