@@ -40,7 +40,7 @@ static GPtrArray *candidates_for(const Campaign *campaign, const TargetResult *r
 {
 	const Corpus *corpus = campaign->fuzzer->corpus;
 	unsigned tracked = tracking_index_of(campaign->executors->tracking, result->target);
-	GPtrArray *inputs = g_ptr_array_new();
+	GPtrArray *inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
 
 	for (int holds = 0; holds <= 1; holds++) {
 		for (unsigned i = 0; i < corpus_size(corpus); i++) {
@@ -50,7 +50,7 @@ static GPtrArray *candidates_for(const Campaign *campaign, const TargetResult *r
 
 			if (leads && (testcase->maxima_held && testcase->reaches_goal) == holds &&
 			    (!result->hits || runs_any(corpus, testcase, target_arrivals(result->target))))
-				g_ptr_array_add(inputs, testcase->input);
+				g_ptr_array_add(inputs, testcase_input(testcase));
 		}
 	}
 	return inputs;

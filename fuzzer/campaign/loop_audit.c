@@ -51,14 +51,17 @@ static bool loop_has_stuck(Executors *executors)
 	const Corpus *corpus = executors->fuzzer->corpus;
 	Runner *runner = executors->fuzzer->runner;
 	g_autoptr(GPtrArray) aged = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
 	unsigned size = corpus_size(corpus), count = MIN(size, STATE_SAMPLES);
 
 	runner->options.ends_lost_runs = false;
-	for (unsigned i = 0; i < count; i++)
-		g_ptr_array_add(aged, hits_in_loop(runner, input_of(corpus_get(corpus, i * size / count)->input)));
+	for (unsigned i = 0; i < count; i++) {
+		g_ptr_array_add(inputs, testcase_input(corpus_get(corpus, i * size / count)));
+		g_ptr_array_add(aged, hits_in_loop(runner, input_of(inputs->pdata[i])));
+	}
 	for (unsigned i = 0; i < count; i++) {
 		const GArray *hits = aged->pdata[i];
-		Input input = input_of(corpus_get(corpus, i * size / count)->input);
+		Input input = input_of(inputs->pdata[i]);
 
 		/* Twice, since the program may differ from itself by the clock or by chance. */
 		if (hits->len && gets_further_anew(runner, input, hits) && gets_further_anew(runner, input, hits))

@@ -130,11 +130,11 @@ bool campaign_inherit(Campaign *campaign, double until, GError **error)
 
 	while (corpus && campaign->inherited < corpus_size(corpus) && clock_now() < until &&
 	       !campaign_is_over(campaign)) {
-		const Testcase *testcase = corpus_get(corpus, campaign->inherited++);
+		g_autoptr(GBytes) input = testcase_input(corpus_get(corpus, campaign->inherited++));
 
 		fuzzer_set_timeout(campaign->fuzzer, campaign->fuzzer->long_timeout);
 		(corpus_size(campaign->fuzzer->corpus) ? runner_try : runner_keep)(campaign->fuzzer->runner,
-										   input_of(testcase->input));
+										   input_of(input));
 		if (!campaign_take_foreign_finds(campaign, "sync:parent", error))
 			return false;
 	}

@@ -21,7 +21,7 @@ static GPtrArray *typical_inputs(const Campaign *campaign, Input samples[static 
 			g_ptr_array_add(inputs, g_bytes_ref(fuzzer->runner->samples[i]));
 	for (unsigned i = 0; i < corpus_size(fuzzer->corpus) && inputs->len < FEWEST_SAMPLES; i++)
 		if (!corpus_get(fuzzer->corpus, i)->crashes)
-			g_ptr_array_add(inputs, g_bytes_ref(corpus_get(fuzzer->corpus, i)->input));
+			g_ptr_array_add(inputs, testcase_input(corpus_get(fuzzer->corpus, i)));
 	if (inputs->len * run_time > SAMPLES_TIME)
 		g_ptr_array_set_size(inputs, 1 + (int)(SAMPLES_TIME / run_time));
 	for (unsigned i = 0; i < inputs->len; i++)

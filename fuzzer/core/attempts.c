@@ -65,6 +65,13 @@ void fuzzer_reset_attempts(const Fuzzer *fuzzer, Testcase *testcase)
 		g_hash_table_foreach(testcase->attempts, reset_attempt, (gpointer)fuzzer);
 }
 
+void fuzzer_drop_attempts(const Fuzzer *fuzzer, Testcase *testcase)
+{
+	if (testcase->attempts)
+		g_hash_table_foreach(testcase->attempts, reset_attempt, (gpointer)fuzzer);
+	g_clear_pointer(&testcase->attempts, g_hash_table_unref);
+}
+
 static void repair_from(Fuzzer *fuzzer, const Round *round, unsigned first, Draft *draft)
 {
 	for (unsigned i = first; i < STAGE_COUNT; i++) {

@@ -14,7 +14,9 @@ static void testcase_free(gpointer data)
 	Testcase *testcase = data;
 
 	g_bytes_unref(testcase->input);
+	g_free(testcase->packed);
 	g_bytes_unref(testcase->path);
+	g_clear_pointer(&testcase->lengths, g_array_unref);
 	g_free(testcase);
 }
 
@@ -44,10 +46,20 @@ Path corpus_path(const Corpus *corpus, const Testcase *testcase)
 	return path_store_get(corpus->paths, testcase->path);
 }
 
+const Testcase *corpus_draw(const Corpus *corpus, Rng *rng)
+{
+	const Testcase *testcase;
+
+	do
+		testcase = corpus_get(corpus, rng_below(rng, corpus_size(corpus)));
+	while (!testcase->input);
+	return testcase;
+}
+
 /* One run's cost is noisy, so it counts for less than length. */
 double testcase_burden(const Testcase *testcase)
 {
-	return (double)(g_bytes_get_size(testcase->input) + LENGTH_BIAS) * sqrt(testcase->cost);
+	return (double)(testcase_length(testcase) + LENGTH_BIAS) * sqrt(testcase->cost);
 }
 
 static bool is_near(const Corpus *corpus, NodeId node)

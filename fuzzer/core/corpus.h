@@ -2,6 +2,7 @@
 #pragma once
 
 #include "path_store.h"
+#include "rng.h"
 #include "testcase.h"
 
 typedef struct {
@@ -35,6 +36,9 @@ static inline bool corpus_covers(const Corpus *corpus, NodeId node)
 {
 	return corpus->favoured[TIER_ALL][node];
 }
+
+/* Any test case whose input is not compressed. During a round there always is one. */
+const Testcase *corpus_draw(const Corpus *corpus, Rng *rng);
 
 /* Valid until the corpus is next used. */
 Path corpus_path(const Corpus *corpus, const Testcase *testcase);

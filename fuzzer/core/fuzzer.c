@@ -110,12 +110,8 @@ Fuzzer *fuzzer_new(const Plan *plan, const TechniqueTable *table, Executor *exec
 
 void fuzzer_free(Fuzzer *fuzzer)
 {
-	for (unsigned i = 0; i < corpus_size(fuzzer->corpus); i++) {
-		Testcase *testcase = corpus_get(fuzzer->corpus, i);
-
-		fuzzer_reset_attempts(fuzzer, testcase);
-		g_clear_pointer(&testcase->attempts, g_hash_table_unref);
-	}
+	for (unsigned i = 0; i < corpus_size(fuzzer->corpus); i++)
+		fuzzer_drop_attempts(fuzzer, corpus_get(fuzzer->corpus, i));
 	for (TechniqueId id = 0; id < TECHNIQUE_COUNT; id++) {
 		const TechniqueOps *common = common_of(fuzzer, id);
 
@@ -216,6 +212,7 @@ bool fuzzer_admit(Fuzzer *fuzzer, const Find *find, const Trace *trace, unsigned
 
 	*testcase = (Testcase){
 		.id = id,
+		.last_round = fuzzer->schedule.rounds,
 		.input = g_bytes_ref(find->input),
 		.tier = find->tier,
 		.is_text = input_is_text(input_of(find->input)),

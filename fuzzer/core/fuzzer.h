@@ -123,8 +123,19 @@ void *fuzzer_stage_state(const Fuzzer *fuzzer, const Round *round, unsigned stag
 /* Makes every stage start anew on the test case. Its attempts stay where they are. */
 void fuzzer_reset_attempts(const Fuzzer *fuzzer, Testcase *testcase);
 
+/* Frees the test case's attempts. What is known of its lengths stays. */
+void fuzzer_drop_attempts(const Fuzzer *fuzzer, Testcase *testcase);
+
 /* Has the stages mend a mutant of the round's test case. That may run the tracing binary. */
 void fuzzer_repair(Fuzzer *fuzzer, const Round *round, Draft *draft);
 
 /* The same, for a stage that has itself done the work of the stages up to `last`. */
 void fuzzer_repair_after(Fuzzer *fuzzer, const Round *round, TechniqueId last, Draft *draft);
+
+/* dormancy.c */
+
+/* For a test case that has been picked. */
+void dormancy_wake(const Fuzzer *fuzzer, Testcase *testcase);
+
+/* Lets a few more of the neglected test cases go dormant. */
+void dormancy_sweep(Fuzzer *fuzzer);

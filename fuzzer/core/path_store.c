@@ -1,8 +1,10 @@
 #include "path_store.h"
 
+#include "arrays.h"
+
 #include <xxhash.h>
 
-/* A piece is the part of a path within one window of this many nodes. A key lists the path's pieces. */
+/* A piece is the part of a path within one window of this many nodes. A key lists the numbers of the path's pieces. */
 #define WINDOW 256
 
 typedef struct {
@@ -12,8 +14,9 @@ typedef struct {
 } Piece;
 
 struct PathStore {
-	GHashTable *pieces;
-	NodeId *nodes; /* room for one path */
+	GPtrArray *pieces;
+	GHashTable *numbers; /* 1 + the index of each piece */
+	NodeId *nodes;	     /* room for one path */
 	size_t node_count;
 };
 
@@ -36,52 +39,59 @@ PathStore *path_store_new(size_t node_count)
 {
 	PathStore *store = g_new0(PathStore, 1);
 
-	store->pieces = g_hash_table_new_full(hash_piece, are_equal, g_free, NULL);
+	store->pieces = g_ptr_array_new_with_free_func(g_free);
+	store->numbers = g_hash_table_new(hash_piece, are_equal);
 	store->nodes = g_new(NodeId, node_count);
 	return store;
 }
 
 void path_store_free(PathStore *store)
 {
-	g_hash_table_unref(store->pieces);
+	g_hash_table_unref(store->numbers);
+	g_ptr_array_unref(store->pieces);
 	g_free(store->nodes);
 	g_free(store);
 }
 
-static Piece *intern(PathStore *store, const Piece *piece)
+static uint32_t intern(PathStore *store, const Piece *piece)
 {
-	Piece *kept = g_hash_table_lookup(store->pieces, piece);
+	const uint32_t known = GPOINTER_TO_UINT(g_hash_table_lookup(store->numbers, piece));
 
-	if (kept)
-		return kept;
-	kept = g_memdup2(piece, size_of(piece));
-	g_hash_table_add(store->pieces, kept);
+	if (known)
+		return known - 1;
+
+	Piece *kept = g_memdup2(piece, size_of(piece));
+	g_ptr_array_add(store->pieces, kept);
+	g_hash_table_insert(store->numbers, kept, GUINT_TO_POINTER(store->pieces->len));
 	store->node_count += piece->count;
-	return kept;
+	return store->pieces->len - 1;
 }
 
 GBytes *path_store_put(PathStore *store, Path path)
 {
-	g_autoptr(GPtrArray) pieces = g_ptr_array_new();
+	g_autoptr(GArray) numbers = numbers_new();
 
 	for (size_t i = 0; i < path.count;) {
 		Piece piece = { .window = path.nodes[i] / WINDOW };
 
 		while (i < path.count && path.nodes[i] / WINDOW == piece.window)
 			piece.offsets[piece.count++] = path.nodes[i++] % WINDOW;
-		g_ptr_array_add(pieces, intern(store, &piece));
+		g_array_append_vals(numbers, &(uint32_t){ intern(store, &piece) }, 1);
 	}
-	return g_bytes_new((const void *)pieces->pdata, pieces->len * sizeof(Piece *));
+	return g_bytes_new(numbers->data, numbers->len * sizeof(uint32_t));
 }
 
 Path path_store_get(PathStore *store, GBytes *key)
 {
 	size_t size, count = 0;
-	const Piece *const *pieces = (const Piece *const *)g_bytes_get_data(key, &size);
+	const uint32_t *numbers = g_bytes_get_data(key, &size);
 
-	for (size_t i = 0; i < size / sizeof(Piece *); i++)
-		for (unsigned j = 0; j < pieces[i]->count; j++)
-			store->nodes[count++] = pieces[i]->window * WINDOW + pieces[i]->offsets[j];
+	for (size_t i = 0; i < size / sizeof(*numbers); i++) {
+		const Piece *piece = store->pieces->pdata[numbers[i]];
+
+		for (unsigned j = 0; j < piece->count; j++)
+			store->nodes[count++] = piece->window * WINDOW + piece->offsets[j];
+	}
 	return (Path){ store->nodes, count };
 }
 

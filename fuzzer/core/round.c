@@ -215,6 +215,8 @@ Testcase *fuzzer_round(Fuzzer *fuzzer)
 		schedule->idle_rounds = UINT64_MAX;
 		return NULL;
 	}
+	dormancy_wake(fuzzer, pick.testcase);
+	dormancy_sweep(fuzzer);
 	fuzzer_set_timeout(fuzzer, timeout_for(fuzzer, pick.testcase));
 	if (pick.testcase->is_estimate)
 		fuzzer_measure(fuzzer, pick.testcase);

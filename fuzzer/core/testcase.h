@@ -20,12 +20,15 @@ typedef struct {
 	uint8_t state, steps;
 } Reach;
 
+typedef struct PackedInput PackedInput;
+
 typedef struct Testcase {
 	const struct Testcase *parent; /* NULL unless it is a mutant */
 	unsigned index;		       /* in the corpus */
 	unsigned id;		       /* in the queue folder, or if it crashes among the crashes */
 
 	unsigned rounds;
+	uint64_t last_round;		 /* the number of the last one that picked it, or of the one that found it */
 	double seconds;			 /* that the schedulers have charged it */
 	double random_seconds;		 /* of the rounds in which a random stage ran, */
 	uint64_t random_runs;		 /* and their runs */
@@ -34,18 +37,24 @@ typedef struct Testcase {
 	unsigned maxima_held, growth_held; /* the maxima that it holds, and those of them that reward growth */
 	double distance;		   /* see distance_of_path() */
 
+	/* While it is dormant this may be NULL. A favoured test case and the round's own are never dormant. */
 	GBytes *input;
+	PackedInput *packed; /* in place of `input` */
 	GBytes *path;	     /* its key in the corpus's store */
 	double tracing_time; /* processor seconds of one run of the tracing binary */
 	unsigned tier;
-	bool is_text, reaches_goal;
+	bool is_text, reaches_goal, is_dormant;
 	bool has_streams; /* it or an ancestor is known to hold a deflate stream */
 	GArray *lengths;  /* each Length that it is known to have, or NULL */
 	bool crashes;	  /* on its way to a target; it is kept so that a mutant may get past that */
 	bool is_estimate; /* `reach` comes from the path alone */
 	Reach reach[TRACKER_TARGETS];
-	GHashTable *attempts; /* by obstacle; NULL until it is first picked */
+	GHashTable *attempts; /* by obstacle; NULL until it is first picked, and while it is dormant */
 } Testcase;
+
+/* These two also serve for a dormant test case. The caller frees the input. */
+size_t testcase_length(const Testcase *testcase);
+GBytes *testcase_input(const Testcase *testcase);
 
 /* Seconds for a run of one of its mutants. Before any has run, a guess: most end sooner, and none is traced. */
 static inline double testcase_run_time(const Testcase *testcase)

@@ -35,7 +35,7 @@ static bool wants(G_GNUC_UNUSED const void *self, const Fuzzer *fuzzer, const Ro
 
 static void prepare(Fuzzer *fuzzer, size_t capacity, unsigned count)
 {
-	Input other = input_of(corpus_get(fuzzer->corpus, rng_below(&fuzzer->rng, corpus_size(fuzzer->corpus)))->input);
+	Input other = input_of(corpus_draw(fuzzer->corpus, &fuzzer->rng)->input);
 	MutantOrder *order = order_of(fuzzer);
 
 	order->made = 0;

@@ -69,7 +69,7 @@ static void run(void *self, Fuzzer *fuzzer, const Round *round, G_GNUC_UNUSED vo
 	const Testcase *testcase = solving->queue->pdata[0];
 
 	if (!solving->pass.input)
-		solving->pass.input = g_bytes_ref(testcase->input);
+		solving->pass.input = testcase_input(testcase);
 	if (solving_continue_once(&solving->pass, &ops, self, fuzzer, round))
 		g_ptr_array_remove_index(solving->queue, 0);
 }

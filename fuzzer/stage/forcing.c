@@ -114,8 +114,8 @@ static void add_tasks(Forcing *forcing, const Fuzzer *fuzzer, const Round *round
 /* Returns false unless the likeliest of the comparisons that decide the obstacle wants one value. */
 static bool begin_task(Forcing *forcing, Fuzzer *fuzzer, const Task *task)
 {
-	g_autoptr(Recording) recording =
-		tracer_record(fuzzer->tracer, input_of(task->testcase->input), &fuzzer->runner->error);
+	g_autoptr(GBytes) input = testcase_input(task->testcase);
+	g_autoptr(Recording) recording = tracer_record(fuzzer->tracer, input_of(input), &fuzzer->runner->error);
 	g_autoptr(GArray) deciding = recording ? deciding_comparisons(&recording->run, task->way,
 								      fuzzer->config->techniques.deciding_comparison)
 					       : NULL;
@@ -123,7 +123,7 @@ static bool begin_task(Forcing *forcing, Fuzzer *fuzzer, const Task *task)
 
 	if (!first || first->hook == GRAPH_NONE || !predicate_is_equality(first->wanted))
 		return false;
-	forcing->input = g_bytes_ref(task->testcase->input);
+	forcing->input = g_steal_pointer(&input);
 	forcing->goal = (Goal){ .comparison = *first };
 	return true;
 }

@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
 	GArray *leads; /* the one in hand comes first. NULL before the first round, and after the last */
-	bool *is_hit;  /* for each counter, by any of the leads */
+	uint8_t *hit;  /* a bit for each counter that any of the leads hits */
 	bool is_recognised[MOST_HINTS];
 	size_t position;
 	unsigned next_hint, finished_texts;
@@ -43,7 +43,7 @@ static void clear_state(void *state)
 	Search *search = state;
 
 	g_clear_pointer(&search->leads, g_array_unref);
-	g_clear_pointer(&search->is_hit, g_free);
+	g_clear_pointer(&search->hit, g_free);
 }
 
 static bool wants(G_GNUC_UNUSED const void *self, const Fuzzer *fuzzer, const Round *round, const void *state)
@@ -57,19 +57,22 @@ static bool wants(G_GNUC_UNUSED const void *self, const Fuzzer *fuzzer, const Ro
 	return search->leads || (is_worth_it && !search->is_done);
 }
 
-/* Returns how many counters the text hits, and whether one is new. One that hits fewer than `least` was turned away. */
-static unsigned run_text(Runner *runner, Search *search, Input text, unsigned least, bool *is_new)
+/* Returns how many counters the text hits, or 0 if its run did not finish. */
+static unsigned run_text(Runner *runner, Input text)
 {
-	const unsigned breadth = runner_try(runner, text) <= RUN_LOST ? runner_breadth(runner) : 0;
+	return runner_try(runner, text) <= RUN_LOST ? runner_breadth(runner) : 0;
+}
 
-	*is_new = false;
-	if (!breadth || breadth < least)
-		return breadth;
+/* Notes the counters of the last run, and returns whether one is new to this search. */
+static bool note_hits(Search *search, Runner *runner)
+{
+	bool is_new = false;
+
 	FOR_EACH_HIT(i, runner_maps(runner), runner->counter_count) {
-		*is_new |= !search->is_hit[i];
-		search->is_hit[i] = true;
+		is_new |= !(search->hit[i / CHAR_BIT] >> i % CHAR_BIT & 1);
+		search->hit[i / CHAR_BIT] |= 1 << i % CHAR_BIT;
 	}
-	return breadth;
+	return is_new;
 }
 
 static void add_lead(Search *search, unsigned place, Input text, unsigned breadth)
@@ -106,13 +109,13 @@ static void try_hint(Fuzzer *fuzzer, Search *search, unsigned number, bool trace
 	uint8_t bytes[LONGEST_RENAMED];
 	Draft draft = { memcpy(bytes, text.bytes, text.length), text.length,
 			MAX(MIN(fuzzer->max_length, sizeof(bytes)), text.length) };
-	bool is_new;
+	const size_t renamed = draft_rename(&draft, lexer_token(text, search->position), hint);
+	const unsigned breadth = run_text(fuzzer->runner, draft_input(&draft));
+	/* A text that hits fewer counters than before was turned away. */
+	const bool is_new = breadth >= base.breadth && note_hits(search, fuzzer->runner);
 
 	/* A word that stands in the text twice may be compared with its own other use. */
-	const bool is_single =
-		draft_rename(&draft, lexer_token(text, search->position), hint) == 1 && !has_word(text, hint);
-	const unsigned breadth = run_text(fuzzer->runner, search, draft_input(&draft), base.breadth, &is_new);
-	if (breadth && traces && is_single && !search->is_recognised[number] &&
+	if (breadth && traces && !search->is_recognised[number] && renamed == 1 && !has_word(text, hint) &&
 	    recognises(fuzzer, draft_input(&draft), hint)) {
 		search->is_recognised[number] = true;
 		add_lead(search, 1, draft_input(&draft), breadth);
@@ -146,14 +149,12 @@ static void run(G_GNUC_UNUSED void *self, Fuzzer *fuzzer, const Round *round, vo
 	Search *search = state;
 
 	if (!search->leads) {
-		bool is_new;
-
 		search->leads = g_array_new(FALSE, FALSE, sizeof(Lead));
 		g_array_set_clear_func(search->leads, lead_clear);
-		search->is_hit = g_new0(bool, fuzzer->direction.layout->counted->len);
+		search->hit = g_malloc0(fuzzer->direction.layout->counted->len / CHAR_BIT + 1);
 
-		const unsigned breadth = run_text(fuzzer->runner, search, input_of(testcase->input), 0, &is_new);
-		if (is_new)
+		const unsigned breadth = run_text(fuzzer->runner, input_of(testcase->input));
+		if (breadth && note_hits(search, fuzzer->runner))
 			add_lead(search, 0, input_of(testcase->input), breadth);
 	}
 	while (search->leads->len && search->finished_texts < (testcase->parent ? MUTANT_TEXTS : SEED_TEXTS)) {

@@ -145,7 +145,7 @@ static void on_add(G_GNUC_UNUSED void *self, G_GNUC_UNUSED Fuzzer *fuzzer, Testc
 {
 	const Testcase *parent = testcase->parent;
 
-	if (parent && parent->lengths && !testcase->lengths)
+	if (parent && parent->lengths && parent->input && !testcase->lengths)
 		testcase->lengths =
 			lengths_inherit(parent->lengths, input_of(parent->input), input_of(testcase->input));
 }

@@ -15,12 +15,11 @@
 
 Input random_other_input(Fuzzer *fuzzer)
 {
-	const Corpus *corpus = fuzzer->corpus;
 	unsigned draws = rng_one_in(&fuzzer->rng, 2) ? DRAWS_FOR_NEAR : 1;
 	const Testcase *other;
 
 	do
-		other = corpus_get(corpus, rng_below(&fuzzer->rng, corpus_size(corpus)));
+		other = corpus_draw(fuzzer->corpus, &fuzzer->rng);
 	while (--draws > 0 && !other->near_for);
 	return input_of(other->input);
 }

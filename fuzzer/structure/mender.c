@@ -8,7 +8,7 @@
 Mender mender_new(Fuzzer *fuzzer, const Testcase *parent)
 {
 	Mender mender = { .fuzzer = fuzzer,
-			  .testcase = { .input = parent ? g_bytes_ref(parent->input) : g_bytes_new("", 0) } };
+			  .testcase = { .input = parent ? testcase_input(parent) : g_bytes_new("", 0) } };
 
 	mender.testcase.has_streams = parent && parent->has_streams;
 	mender.testcase.lengths = parent && parent->lengths ? g_array_ref(parent->lengths) : NULL;
@@ -17,8 +17,8 @@ Mender mender_new(Fuzzer *fuzzer, const Testcase *parent)
 
 void mender_clear(Mender *mender)
 {
-	fuzzer_reset_attempts(mender->fuzzer, &mender->testcase);
-	g_clear_pointer(&mender->testcase.attempts, g_hash_table_unref);
+	fuzzer_drop_attempts(mender->fuzzer, &mender->testcase);
+	g_clear_pointer(&mender->testcase.lengths, g_array_unref);
 	g_bytes_unref(mender->testcase.input);
 }
 

@@ -194,8 +194,9 @@ bool task_retry(void *context, GError **error)
 	for (unsigned i = 0; i < retrials->items->len && clock_now() < deadline; i++) {
 		Retrial *retrial = &g_array_index(retrials->items, Retrial, retrials->turns++ % retrials->items->len);
 		const Testcase *testcase = next_testcase(campaign, retrial, deadline);
+		g_autoptr(GBytes) input = testcase ? testcase_input(testcase) : NULL;
 
-		if (testcase && !retry(campaign, retrial, input_of(testcase->input), error))
+		if (input && !retry(campaign, retrial, input_of(input), error))
 			return false;
 	}
 	return true;

@@ -179,8 +179,8 @@ static Choice measure(Bench *bench, char **words)
 	choice.reads_input =
 		executor_check_input_is_read(tracer_executor(bench->tracer), input_of_text("input\n"), &options, NULL);
 	for (unsigned i = 0; i < bench->inputs->len && choice.reads_input && !failure; i++) {
-		const Testcase *testcase = bench->inputs->pdata[i];
-		const Trace *trace = tracer_run(bench->tracer, input_of(testcase->input), TRACE_PATH, &failure);
+		g_autoptr(GBytes) input = testcase_input(bench->inputs->pdata[i]);
+		const Trace *trace = tracer_run(bench->tracer, input_of(input), TRACE_PATH, &failure);
 
 		if (trace)
 			add_gain(bench, start_up, trace->path, &choice);
