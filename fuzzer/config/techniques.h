@@ -21,6 +21,8 @@
 	ROW(fault_solving)   \
 	ROW(byte_mask)       \
 	ROW(sweep)           \
+	ROW(appending)       \
+	ROW(grafting)        \
 	ROW(numbering)       \
 	ROW(phrases)         \
 	ROW(generalize)      \

@@ -158,6 +158,18 @@ static void substitute_past_end(Substitution *substitution, uint64_t seen, unsig
 	}
 }
 
+/* A reader at the end of its input gets EOF from getc, or the zero after a string. */
+static void substitute_end_mark(Substitution *substitution, uint64_t seen, unsigned width, const uint64_t *wanted,
+				size_t count)
+{
+	const Input input = substitution->searched;
+	const bool is_end = seen ? width == sizeof(int) && (int)seen == EOF : !memchr(input.bytes, 0, input.length);
+
+	for (size_t i = 0; i < count && is_end; i++)
+		if (wanted[i] <= UINT8_MAX && (seen || g_ascii_isgraph(wanted[i])))
+			add_edit(substitution, (Extent){ input.length, 0 }, (Input){ &(uint8_t){ wanted[i] }, 1 });
+}
+
 static void substitute_bytes(Substitution *substitution, Input seen, Input wanted)
 {
 	size_t length = substitution->searched.length;
@@ -188,6 +200,7 @@ static void substitute_operands(Substitution *substitution, const Hook *hook, co
 
 		substitute_integer(substitution, operands[side], hook->width, wanted,
 				   hook->width > 1 ? G_N_ELEMENTS(wanted) : 1);
+		substitute_end_mark(substitution, operands[side], hook->width, &other, 1);
 		if (substitution->may_extend)
 			substitute_past_end(substitution, operands[side], hook->width, other);
 	}
@@ -210,11 +223,14 @@ void substitute(Substitution *substitution, const Compare *compare)
 
 	const Field field = { 0, hook->width, false };
 	const uint64_t operands[] = { field_get(compare->operands[0], field), field_get(compare->operands[1], field) };
-	if (hook->kind == HOOK_SWITCH)
-		substitute_integer(substitution, operands[0], hook->width,
-				   substitution->graph->constants + hook->constants.first, hook->constants.count);
-	else
+	if (hook->kind != HOOK_SWITCH) {
 		substitute_operands(substitution, hook, operands);
+		return;
+	}
+
+	const uint64_t *cases = substitution->graph->constants + hook->constants.first;
+	substitute_integer(substitution, operands[0], hook->width, cases, hook->constants.count);
+	substitute_end_mark(substitution, operands[0], hook->width, cases, hook->constants.count);
 }
 
 bool edit_apply(const Edit *edit, Draft *draft)

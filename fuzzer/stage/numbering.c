@@ -15,6 +15,9 @@
 /* Bytes of the longest unit. */
 #define LONGEST_UNIT 128
 
+/* Words that are drawn to find one that uses a definition. */
+#define DEFINITION_DRAWS 8
+
 /* What the copies are multiplied by, for as long as that raises a maximum. */
 #define GROWTH_FACTOR 6
 
@@ -50,39 +53,75 @@ static Extent any_word(Rng *rng, Input input, Extent unit)
 	return (Extent){ unit.start + word.start, word.length };
 }
 
-/* If the unit's own name is used elsewhere, the marks around that use make each copy use the next. */
-static void copy_use(Rng *rng, Input input, Pattern *pattern)
+/* Where a word first stands in the input as a whole. */
+static Extent first_mention(Input input, Extent word)
 {
-	const size_t from = pattern->own.start + pattern->own.length;
-	const uint8_t *found =
-		memmem(input.bytes + from, input.length - from, input.bytes + pattern->own.start, pattern->own.length);
+	for (size_t from = 0;;) {
+		const uint8_t *found =
+			memmem(input.bytes + from, input.length - from, input.bytes + word.start, word.length);
+		const Extent token = lexer_token(input, found - input.bytes);
 
-	if (!found)
-		return;
-
-	const size_t start = found - input.bytes, end = start + pattern->own.length;
-	const size_t after = rng_below(rng, 3);
-	pattern->before = rng_one_in(rng, 4) ? (Extent){ 0 } : (Extent){ start - 1, 1 };
-	pattern->after = (Extent){ end, MIN(after, input.length - end) };
+		if (token.length == word.length || found == input.bytes + word.start)
+			return token;
+		from = MIN(token.start + token.length, word.start);
+	}
 }
 
-static bool draw_pattern(Rng *rng, Input input, Pattern *pattern)
+/*
+ * A name that is mentioned again is defined by its first line. If a later word of that line gives way to a use of the
+ * next name, with the marks that the known use has around it, then each copy uses the next.
+ */
+static bool draw_definition(Rng *rng, Input input, Pattern *pattern)
+{
+	const Extent use = lexer_next_word(input, rng_below(rng, input.length));
+	const size_t use_end = use.start + use.length;
+
+	if (!use.length)
+		return false;
+	pattern->own = first_mention(input, use);
+	pattern->unit = lexer_line(input, pattern->own.start);
+
+	const size_t own_end = pattern->own.start + pattern->own.length,
+		     end = pattern->unit.start + pattern->unit.length;
+	if (use.start < end || own_end >= end)
+		return false;
+	pattern->next = any_word(rng, input, (Extent){ own_end, end - own_end });
+	pattern->before = (Extent){ use.start - 1, g_ascii_ispunct(input.bytes[use.start - 1]) && !rng_one_in(rng, 4) };
+	pattern->after = (Extent){ use_end, 0 };
+	for (size_t marks = RNG_PICK(rng, ((size_t[]){ 0, 1, 1, 2 })); marks > 0; marks--)
+		pattern->after.length += use_end + pattern->after.length < input.length &&
+					 g_ascii_ispunct(input.bytes[use_end + pattern->after.length]);
+	return pattern->next.length && pattern->before.length + pattern->after.length;
+}
+
+static bool draw_any_unit(Rng *rng, Input input, Pattern *pattern)
 {
 	const size_t position = rng_below(rng, input.length);
 	const Extent units[] = { lexer_line(input, position), lexer_next_group(input, position),
 				 lexer_tokens(input, position, 1 + rng_size(rng, 16)) };
 
-	*pattern = (Pattern){ .unit = RNG_PICK(rng, units), .goes_backward = rng_one_in(rng, 2) };
-	if (!pattern->unit.length || pattern->unit.length > LONGEST_UNIT)
+	pattern->unit = RNG_PICK(rng, units);
+	if (!pattern->unit.length)
 		return false;
 	pattern->own = any_word(rng, input, pattern->unit);
 
 	Extent next = any_word(rng, input, pattern->unit);
 	if (next.start >= pattern->own.start + pattern->own.length || next.start + next.length <= pattern->own.start)
 		pattern->next = rng_one_in(rng, 4) ? (Extent){ 0 } : next;
-	if (pattern->own.length && pattern->next.length && !rng_one_in(rng, 3))
-		copy_use(rng, input, pattern);
 	return pattern->own.length;
+}
+
+static bool draw_pattern(Rng *rng, Input input, Pattern *pattern)
+{
+	const Pattern blank = { .goes_backward = rng_one_in(rng, 2) };
+
+	for (unsigned draws = rng_one_in(rng, 2) ? DEFINITION_DRAWS : 0; draws > 0; draws--) {
+		*pattern = blank;
+		if (draw_definition(rng, input, pattern) && pattern->unit.length <= LONGEST_UNIT)
+			return true;
+	}
+	*pattern = blank;
+	return draw_any_unit(rng, input, pattern) && pattern->unit.length <= LONGEST_UNIT;
 }
 
 static void append_part(GString *text, Input input, Extent part)

@@ -78,3 +78,16 @@ wait_until() {
 	done
 	return 1
 }
+
+# needs STAGE OPTION...: the target is reproduced with this stage, and not in twice the time without it. Luck is kept
+# out of that by switching off havoc.
+needs() {
+	local options=(--set techniques.havoc=off "${@:2}") limit
+
+	ebfuzz run config.ini "${options[@]}" 2>log
+	expect out/result.json '.targets[0].verdict' reproduced
+	limit=$(jq '.targets[0].seconds * 2 | ceil' out/result.json)
+	ebfuzz run config.ini "${options[@]}" --set "techniques.$1=off" --set "campaign.time=${limit}s" \
+		--set campaign.output=without 2>log-without || [ $? = 1 ]
+	expect without/result.json '.targets[0].input' null
+}

@@ -9,6 +9,7 @@ SIGNATURE=kq8Zr2vTx0LmW5pa
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	ebfuzz-cc -O1 -fsanitize=address "$PROGRAMS/run/structure.c" -lz -o program
+	ebfuzz-cc -O1 -fsanitize=address "$PROGRAMS/run/sessions.c" -o sessions
 }
 
 setup() {
@@ -21,16 +22,14 @@ setup() {
 aim() {
 	mkdir -p tree/tests
 	printf '%s\n' '[program]' "command = ./program $1" 'source = tree' "env = SIGNATURE=$SIGNATURE" '[targets]' \
-		"line = structure.c:$(line_of run/structure.c fault)" '[campaign]' 'time = 60s' 'random_seed = 1' >config.ini
+		"line = structure.h:$(line_of run/structure.h fault)" '[campaign]' 'time = 60s' 'random_seed = 1' >config.ini
 }
 
-# builds PART STAGE PYTHON: from the seed that the expression gives, the fault is found with this stage's help.
+# builds PART STAGE PYTHON OPTION...: from the seed that the expression gives, the fault is found only with this stage's help.
 builds() {
 	aim "$1"
 	python3 -c "import sys, zlib; sys.stdout.buffer.write($3)" >seed
-	ebfuzz run config.ini --set campaign.seeds=seed 2>log
-	expect out/result.json '.targets[0].verdict' reproduced
-	expect out/result.json ".stages[] | select(.name == \"$2\") | .executions > 0" true
+	needs "$2" --set campaign.seeds=seed "${@:4}"
 }
 
 # finds NAME: the campaign takes a seed of this name, and gets to the fault.
@@ -79,6 +78,47 @@ sys.stdout.buffer.write(functools.reduce(lambda a, b: (a * 31 + b) % 2**32, body
 
 @test "a line is repeated with a counter in its name" {
 	builds names numbering "b'first=1\n'"
+}
+
+@test "a definition is repeated so that each copy uses the next" {
+	cp "$BATS_FILE_TMPDIR/sessions" program
+	builds chain numbering "b'some words, and some more\nlet first = <one>\nlet other = <two>\nprint \$first;\n'"
+}
+
+@test "the last lines of a text are run once more" {
+	cp "$BATS_FILE_TMPDIR/sessions" program
+	builds twice appending "b'${SIGNATURE:0:8}\nlogin\nopen\n${SIGNATURE:8}'" --set=techniques.{phrases,generalize,numbering}=off
+}
+
+@test "an edit that helped one test case is made in another" {
+	cp "$BATS_FILE_TMPDIR/sessions" program
+	aim marked
+	mkdir seeds
+	echo "${SIGNATURE:0:8} first:wxyz" >seeds/first
+	echo "${SIGNATURE:8} and the second:abcd" >seeds/second
+	needs grafting --set campaign.seeds=seeds --set=techniques.{phrases,generalize}=off
+}
+
+@test "a byte that is looked for at the end of the input is put there" {
+	cat >end.c <<-'END'
+		#include <stdio.h>
+		#include <stdlib.h>
+		int main(int argc, char **argv)
+		{
+			static char text[99];
+			if (argc > 1 ? fread(text, 1, 98, stdin) > 3 && text[4] == '~' : fgets(text, 99, stdin) && getchar() == '~')
+				abort();
+		}
+	END
+	ebfuzz-cc end.c -o end
+	echo one >seed
+	mapfile -t others < <(only cmplog)
+	for command in ./end './end string'; do
+		configure "$command" 'line = end.c:7'
+		rm -rf out
+		ebfuzz run config.ini --set campaign.seeds=seed "${others[@]}" 2>log
+		expect out/result.json '.targets[0].verdict' reproduced
+	done
 }
 
 @test "two of the program's words are made into a call" {

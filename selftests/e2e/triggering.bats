@@ -26,7 +26,9 @@ triggers() {
 }
 
 @test "a buffer is made too small by the size in the report" {
-	triggers small_buffer
+	report_from "$WITNESS" small_buffer
+	configure './program small_buffer'
+	needs fault_solving
 	expect out/result.json '.targets[0].explanation | .excess, (.bytes | tojson)' '1 [[0,3]]'
 }
 
@@ -47,7 +49,16 @@ triggers() {
 }
 
 @test "a format string gets its directives" {
-	triggers format_string "${WITNESS:0:20}%s%s%s%s%n"
+	report_from "${WITNESS:0:20}%s%s%s%s%n" format_string
+	configure './program format_string'
+	needs format_strings
+}
+
+@test "a mutant that runs new code and falls behind is brought back to the site" {
+	report_from 'widerowsmaaa' detour
+	configure './program detour'
+	printf 'slimrowsaaaa' >seed
+	needs rejoin --set campaign.seeds=seed
 }
 
 @test "a crash on the way is got past" {

@@ -8,7 +8,7 @@
 /* These need what the fake executor cannot play, such as a fault's operands. The end-to-end tests give them work. */
 #define UNPLAYED                                                                                      \
 	(ONLY(messages) | ONLY(rejoin) | ONLY(forcing) | ONLY(early_solving) | ONLY(format_strings) | \
-	 ONLY(fault_solving) | ONLY(records) | ONLY(hints))
+	 ONLY(fault_solving) | ONLY(records) | ONLY(hints) | ONLY(grafting))
 
 /* The word "packed" as a zlib stream. */
 #define PACKED "\x78\x9c\x2b\x48\x4c\xce\x4e\x4d\x01\x00\x08\x86\x02\x69"
@@ -39,7 +39,7 @@ static void start_everything(size_t seed_length)
 
 	memcpy(mempcpy(seed, text.bytes, SUMMED), &sum, sizeof(sum));
 	rig.aims = AIM_SITE | AIM_NESTING;
-	rig.config.campaign.max_length = 2 * seed_length;
+	rig.config.campaign.max_length = 2 * seed_length + 1;
 	rig.drops_finds = true;
 	fake.mutator = make_dot;
 	rig_start(play_everything, EVERYTHING);

@@ -1,35 +1,11 @@
 /* Faults that need an input's structure to be kept or built. The argument names one. */
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "structure.h"
+
 #include <zlib.h>
-
-#define CALLED __attribute__((noinline))
-
-static uint8_t input[1 << 20];
-static size_t size;
-static volatile int sink;
 
 static uint32_t be32(const uint8_t *bytes)
 {
 	return (uint32_t)bytes[0] << 24 | bytes[1] << 16 | bytes[2] << 8 | bytes[3];
-}
-
-/* No solver can invert this. */
-CALLED static uint64_t hash(const void *bytes, size_t length)
-{
-	uint64_t value = 0;
-
-	for (size_t i = 0; i < length; i++)
-		value = (value ^ value >> 29 ^ ((const uint8_t *)bytes)[i]) * 0x9e3779b97f4a7c15;
-	return (value ^ value >> 32) * 0x9e3779b97f4a7c15;
-}
-
-CALLED static void fault(void)
-{
-	abort(); /* @fault */
 }
 
 /* A total, then chunks of a length, a tag and a body. The fault needs three rare chunks between head and tail. */

@@ -179,6 +179,25 @@ CALLED static void shallow(void)
 		abort();
 }
 
+CALLED static void fill(uint32_t count)
+{
+	char *block = malloc(16);
+
+	memset(kept(block), 1, count);
+	free(kept(block));
+}
+
+/* The flag that the fault needs changes what another field must be. */
+CALLED static void detour(void)
+{
+	uint32_t count = 8 + never;
+
+	if (memcmp(input, "widerows", 8) == 0)
+		count = (uint32_t)puts("wide rows take more") + never;
+	if (hidden(8) == (count - 8) * factor)
+		fill(count);
+}
+
 CALLED static void *opened(void)
 {
 	return never ? input : NULL;
@@ -224,6 +243,7 @@ int main(int argc, char **argv)
 		{ "assertion", assertion },
 		{ "headroom", headroom },
 		{ "shallow", shallow },
+		{ "detour", detour },
 		{ "blocked", blocked },
 		{ "secret", secret },
 	};
