@@ -26,9 +26,7 @@ triggers() {
 }
 
 @test "a buffer is made too small by the size in the report" {
-	report_from "$WITNESS" small_buffer
-	configure './program small_buffer'
-	needs fault_solving
+	triggers small_buffer
 	expect out/result.json '.targets[0].explanation | .excess, (.bytes | tojson)' '1 [[0,3]]'
 }
 
@@ -42,6 +40,12 @@ triggers() {
 
 @test "a computed divisor is made 0" {
 	triggers division
+}
+
+@test "a divisor that is 0 for one odd value of its field needs the fault to be solved for" {
+	report_from '\x9a\x91\x34\x73' odd_division
+	configure './program odd_division'
+	needs fault_solving
 }
 
 @test "a callee is made to return a null pointer" {

@@ -64,6 +64,11 @@ CALLED static void division(void)
 	sink = factor / hidden(0);
 }
 
+CALLED static void odd_division(void)
+{
+	sink = factor / (hidden(0) - 0x11d33039 * factor);
+}
+
 CALLED static volatile uint32_t *find(uint32_t key)
 {
 	return key == never ? NULL : &sink;
@@ -235,6 +240,7 @@ int main(int argc, char **argv)
 		{ "wrapping_bound", wrapping_bound },
 		{ "dangling", dangling },
 		{ "division", division },
+		{ "odd_division", odd_division },
 		{ "null_pointer", null_pointer },
 		{ "format_string", format_string },
 		{ "large_object", large_object },
