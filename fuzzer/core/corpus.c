@@ -111,6 +111,8 @@ bool corpus_add(Corpus *corpus, Testcase *testcase, Path path)
 	corpus->sound_count += !testcase->crashes;
 	corpus->longest = MAX(corpus->longest, g_bytes_get_size(testcase->input));
 	corpus->highest_cost = MAX(corpus->highest_cost, testcase->cost);
+	for (size_t i = 0; i < path.count && !testcase->is_pioneer; i++)
+		testcase->is_pioneer = !corpus_covers(corpus, path.nodes[i]);
 	for (unsigned tier = 0; tier <= testcase->tier; tier++)
 		is_news |= compete(corpus, testcase, path, tier);
 	return is_news;

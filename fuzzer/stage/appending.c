@@ -1,50 +1,155 @@
 /*
- * Many faults need one command to leave a state and the next to trip over it. So each text that is the best way to some
- * code is continued with its own last lines, and with those of the text that gets nearest to a target's site.
+ * Many faults need one command to leave a state and the next to trip over it. So each text that has run new code
+ * is continued with its own last lines, or with those of a text that gets nearest to a target's site.
  */
 #include "arrays.h"
 #include "fault_hooks.h"
 #include "fuzzer/core/fuzzer.h"
 #include "fuzzer/mutator/lexer.h"
+#include "fuzzer/structure/lengths.h"
 
-/* The endings of one text that are tried: its last line, its last two and so on, and then all of it. */
-#define ENDINGS 12
+/* The texts that lines are taken from for one test case, and for one whose new code is near a target. */
+#define SOURCES 4
+#define NEAR_SOURCES 32
+
+/* The endings of a source that are tried: its last line, its last two and so on, and then all of it. */
+#define ENDINGS 10
 
 /* Nodes before a site among which one that has run is looked for. */
 #define NODES_BEFORE_SITE 48
 
+/* Test cases that are drawn to find another than the cheapest that gets to that node. */
+#define DRAWS 16
+
 typedef struct {
-	size_t next; /* counts through the endings of the test case, and then through those of the nearest one */
+	GBytes *text;
+	size_t changed;			/* the last byte in which it differs from its parent */
+	unsigned sources, most_sources; /* that it has had, and is to have */
+	const Testcase *cheapest;	/* the last source that was the cheapest at the nearest node */
+} Task;
+
+typedef struct {
+	GArray *tasks;
+	unsigned seen; /* test cases */
+
+	/* The pair in hand. */
+	GBytes *text, *source; /* NULL if there is none */
+	size_t changed, next;
+	Fuzzer *fuzzer;
 } Appending;
 
-typedef struct {
-	Fuzzer *fuzzer;
-	const Testcase *own, *nearest; /* the second may be NULL */
-} Pair;
-
-static bool wants(G_GNUC_UNUSED const void *self, G_GNUC_UNUSED const Fuzzer *fuzzer, const Round *round,
-		  const void *state)
+static void task_clear(gpointer task)
 {
-	const Testcase *testcase = round->testcase;
-
-	return testcase->is_text && testcase->favoured_for && g_bytes_get_size(testcase->input) &&
-	       ((const Appending *)state)->next < (size_t)2 * ENDINGS;
+	g_bytes_unref(((Task *)task)->text);
 }
 
-/* The cheapest test case at the last node that has run before the site of one of the tracked targets, or NULL. */
-static const Testcase *find_nearest(Fuzzer *fuzzer)
+static void init(void *self, Fuzzer *fuzzer)
+{
+	Appending *appending = self;
+
+	appending->fuzzer = fuzzer;
+	appending->tasks = g_array_new(false, false, sizeof(Task));
+	g_array_set_clear_func(appending->tasks, task_clear);
+}
+
+static void drop_pair(Appending *appending)
+{
+	g_clear_pointer(&appending->text, g_bytes_unref);
+	g_clear_pointer(&appending->source, g_bytes_unref);
+}
+
+static void clear(void *self)
+{
+	drop_pair(self);
+	g_array_unref(((Appending *)self)->tasks);
+}
+
+static void on_add(void *self, G_GNUC_UNUSED Fuzzer *fuzzer, Testcase *testcase, G_GNUC_UNUSED Path path)
+{
+	Appending *appending = self;
+
+	if (testcase->index < appending->seen)
+		return;
+	appending->seen = testcase->index + 1;
+
+	const Input text = input_of(testcase->input);
+	if (!testcase->is_pioneer || !testcase->is_text || testcase->crashes || !text.length)
+		return;
+
+	const bool has_parent = testcase->parent && testcase->parent->input;
+	const Change change = change_between(has_parent ? input_of(testcase->parent->input) : input_of_text(""), text);
+	Task task = { g_bytes_ref(testcase->input), MAX(change.start + change.added, 1) - 1,
+		      .most_sources = testcase->near_for ? NEAR_SOURCES : SOURCES };
+	g_array_append_val(appending->tasks, task);
+}
+
+static bool wants(const void *self, G_GNUC_UNUSED const Fuzzer *fuzzer, G_GNUC_UNUSED const Round *round,
+		  G_GNUC_UNUSED const void *state)
+{
+	const Appending *appending = self;
+
+	return appending->text || appending->tasks->len;
+}
+
+/* The last node that has run before the site of one of the tracked targets, or GRAPH_NONE. */
+static NodeId nearest_node(Fuzzer *fuzzer)
 {
 	const Tracking *tracking = fuzzer->direction.tracking;
 
 	if (!tracking->target_count || !fuzzer->config->techniques.distance_feedback)
-		return NULL;
+		return GRAPH_NONE;
 
 	const Target *target = tracking->targets[rng_below(&fuzzer->rng, tracking->target_count)].target;
 	g_autoptr(GArray) nodes = nodes_before_site(fuzzer->graph, target, NODES_BEFORE_SITE);
 	ARRAY_FOR_EACH(NodeId, node, nodes)
 		if (corpus_covers(fuzzer->corpus, *node))
-			return fuzzer->corpus->favoured[TIER_ALL][*node];
+			return *node;
+	return GRAPH_NONE;
+}
+
+/* First the text itself, then the cheapest at the nearest node whenever that is a new one, and else any that gets
+ * there. */
+static GBytes *choose_source(Fuzzer *fuzzer, Task *task)
+{
+	const Corpus *corpus = fuzzer->corpus;
+
+	if (!task->sources)
+		return task->text;
+
+	const NodeId node = nearest_node(fuzzer);
+	if (node == GRAPH_NONE)
+		return NULL;
+	if (task->cheapest != corpus->favoured[TIER_ALL][node]) {
+		task->cheapest = corpus->favoured[TIER_ALL][node];
+		return task->cheapest->input;
+	}
+	for (unsigned i = 0; i < DRAWS; i++) {
+		const Testcase *other = corpus_draw(corpus, &fuzzer->rng);
+
+		if (path_holds(fuzzer->graph, corpus_path(corpus, other), node))
+			return other->input;
+	}
 	return NULL;
+}
+
+/* Takes the task that has had the smallest part of its sources, and of those the newest. */
+static void take_pair(Appending *appending)
+{
+	Task *const tasks = (Task *)appending->tasks->data, *task = tasks;
+
+	ARRAY_FOR_EACH(Task, other, appending->tasks)
+		if (other->sources * task->most_sources <= task->sources * other->most_sources)
+			task = other;
+
+	GBytes *source = choose_source(appending->fuzzer, task);
+	if (source) {
+		appending->text = g_bytes_ref(task->text);
+		appending->source = g_bytes_ref(source);
+		appending->changed = task->changed;
+		appending->next = 0;
+	}
+	if (++task->sources == task->most_sources)
+		g_array_remove_index(appending->tasks, task - tasks);
 }
 
 /* It is empty if an earlier ending was already the whole text. */
@@ -60,33 +165,44 @@ static Input ending_of(Input text, unsigned number)
 	return input_part(text, (Extent){ start, text.length - start });
 }
 
+/* What follows the changed line may undo its work, so each ending is tried there first, and then at the text's end. */
 static void make_mutant(void *context, size_t number)
 {
-	const Pair *pair = context;
-	const Testcase *source = number < ENDINGS ? pair->own : pair->nearest;
-	const Input text = input_of(pair->own->input);
-	const Input ending = source ? ending_of(input_of(source->input), number % ENDINGS) : (Input){ 0 };
-	const size_t room = text.length + 1 + ending.length;
+	const Appending *appending = context;
+	Fuzzer *fuzzer = appending->fuzzer;
+	const Input text = input_of(appending->text), ending = ending_of(input_of(appending->source), number % ENDINGS);
+	const Extent line = lexer_line(text, appending->changed);
+	const size_t cut = line.start + line.length;
+	const Input head = { text.bytes, number < ENDINGS ? cut : text.length };
 
-	if (!ending.length || room > pair->fuzzer->max_length)
+	if (!ending.length || (number >= ENDINGS && cut == text.length))
 		return;
 
-	Draft draft = runner_draft(pair->fuzzer->runner, text, room);
-	if (text.bytes[text.length - 1] != '\n')
+	Draft draft = runner_draft(fuzzer->runner, head, MIN(head.length + 1 + ending.length, fuzzer->max_length));
+	if (head.bytes[head.length - 1] != '\n')
 		draft_append(&draft, input_of_text("\n"));
-	draft_append(&draft, ending);
-	runner_submit(pair->fuzzer->runner, &draft);
+	if (draft_append(&draft, ending))
+		runner_submit(fuzzer->runner, &draft);
 }
 
-static void run(G_GNUC_UNUSED void *self, Fuzzer *fuzzer, const Round *round, void *state)
+static void run(void *self, Fuzzer *fuzzer, const Round *round, void *state)
 {
-	Appending *appending = state;
-	const Testcase *nearest = find_nearest(fuzzer);
-	Pair pair = { fuzzer, round->testcase, nearest == round->testcase ? NULL : nearest };
+	const size_t end = (size_t)2 * ENDINGS;
+	Appending *appending = self;
 
-	appending->next = fuzzer_run_series(fuzzer, appending->next, (size_t)2 * ENDINGS, make_mutant, &pair);
+	while (wants(self, fuzzer, round, state) && fuzzer_has_budget(fuzzer)) {
+		if (!appending->text)
+			take_pair(appending);
+		else if ((appending->next = fuzzer_run_series(fuzzer, appending->next, end, make_mutant, self)) == end)
+			drop_pair(appending);
+	}
 }
 
 const StageOps stage_appending = {
-	.common = { .starts_late = true }, .state_size = sizeof(Appending), .share = 0.1, .wants = wants, .run = run
+	.common = { .size = sizeof(Appending), .starts_late = true, .init = init, .clear = clear, .on_add = on_add },
+	.ignores_testcase = true,
+	.share = 0.15,
+	.finds_seldom = true,
+	.wants = wants,
+	.run = run,
 };

@@ -14,7 +14,7 @@
 /* Of this many edits that are drawn, the one whose code has run least is made. */
 #define DRAWS 3
 
-/* Mutants of one test case, for each edit that is known. */
+/* Mutants for each edit that is known, of a test case whose code is near a target. Any other gets one. */
 #define MUTANTS_PER_GRAFT 16
 
 typedef struct {
@@ -81,8 +81,11 @@ static void on_add(void *self, Fuzzer *fuzzer, Testcase *testcase, Path path)
 
 static bool wants(const void *self, G_GNUC_UNUSED const Fuzzer *fuzzer, const Round *round, const void *state)
 {
-	return testcase_is_favoured(round->testcase) && g_bytes_get_size(round->testcase->input) &&
-	       ((const Grafting *)state)->mutants < MUTANTS_PER_GRAFT * ((const Grafts *)self)->count;
+	const Testcase *testcase = round->testcase;
+	const unsigned most = ((const Grafts *)self)->count * (testcase_is_near(testcase) ? MUTANTS_PER_GRAFT : 1);
+
+	return testcase_is_favoured(testcase) && g_bytes_get_size(testcase->input) &&
+	       ((const Grafting *)state)->mutants < most;
 }
 
 static const Graft *draw(const Grafts *known, Fuzzer *fuzzer)
