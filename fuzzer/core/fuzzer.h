@@ -123,7 +123,7 @@ void *fuzzer_stage_state(const Fuzzer *fuzzer, const Round *round, unsigned stag
 /* Makes every stage start anew on the test case. Its attempts stay where they are. */
 void fuzzer_reset_attempts(const Fuzzer *fuzzer, Testcase *testcase);
 
-/* Frees the test case's attempts. What is known of its lengths stays. */
+/* Frees the test case's attempts, so no stage may keep a pointer into one. What is known of its lengths stays. */
 void fuzzer_drop_attempts(const Fuzzer *fuzzer, Testcase *testcase);
 
 /* Has the stages mend a mutant of the round's test case. That may run the tracing binary. */
@@ -134,7 +134,7 @@ void fuzzer_repair_after(Fuzzer *fuzzer, const Round *round, TechniqueId last, D
 
 /* dormancy.c */
 
-/* For a test case that has been picked. */
+/* For a test case that is worked on in this round. */
 void dormancy_wake(const Fuzzer *fuzzer, Testcase *testcase);
 
 /* Lets a few more of the neglected test cases go dormant. */

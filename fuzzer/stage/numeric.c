@@ -10,8 +10,8 @@
 #define GOALS_PER_EFFORT 3
 
 typedef struct {
-	Round round;
-	SolvingPass *pass;
+	Testcase *testcase;
+	NodeId way;
 } Work;
 
 typedef struct {
@@ -32,16 +32,26 @@ static void clear(void *self)
 	g_hash_table_unref(((Numeric *)self)->begun);
 }
 
-static Work *work_begun(const Numeric *numeric, const Round *round)
+/* Returns the pass that is under way at the round's obstacle, or NULL. `own` gets the round that it belongs to. */
+static SolvingPass *pass_begun(const Numeric *numeric, const Fuzzer *fuzzer, const Round *round, Round *own)
 {
-	Work *work = g_hash_table_lookup(numeric->begun, GUINT_TO_POINTER(round->attempt->obstacle));
+	const NodeId obstacle = round->attempt->obstacle;
+	const Work *work = g_hash_table_lookup(numeric->begun, GUINT_TO_POINTER(obstacle));
 
-	return work && work->pass->tried && work->round.way == round->way ? work : NULL;
+	if (!work || work->way != round->way || work->testcase->is_dormant)
+		return NULL;
+	*own = (Round){ work->testcase, fuzzer_attempt(fuzzer, work->testcase, obstacle), round->max_runs, work->way };
+
+	SolvingPass *pass = fuzzer_stage_state(fuzzer, own, TECHNIQUE_numeric);
+	return pass->tried ? pass : NULL;
 }
 
-static bool wants(const void *self, G_GNUC_UNUSED const Fuzzer *fuzzer, const Round *round, const void *state)
+static bool wants(const void *self, const Fuzzer *fuzzer, const Round *round, const void *state)
 {
-	return round->attempt->obstacle != GRAPH_NONE && (work_begun(self, round) || solving_is_due(state, round));
+	Round own;
+
+	return round->attempt->obstacle != GRAPH_NONE &&
+	       (pass_begun(self, fuzzer, round, &own) || solving_is_due(state, round));
 }
 
 static void list(G_GNUC_UNUSED void *self, Fuzzer *fuzzer, const GoalList *listing)
@@ -71,17 +81,20 @@ static const SolvingOps ops = { .list = list, .take = take };
 
 static void run(void *self, Fuzzer *fuzzer, const Round *round, void *state)
 {
-	Work *work = work_begun(self, round);
+	Round own;
+	SolvingPass *begun = pass_begun(self, fuzzer, round, &own);
 
 	/* A first pass is short, and a new test case may be just what the obstacle needs. */
-	if (!work || (work->pass->effort > 0 && ((SolvingPass *)state)->effort == 0)) {
+	if (!begun || (begun->effort > 0 && ((SolvingPass *)state)->effort == 0)) {
 		solving_continue(state, &ops, self, fuzzer, round);
-		if (!work)
+		if (!begun)
 			g_hash_table_insert(((Numeric *)self)->begun, GUINT_TO_POINTER(round->attempt->obstacle),
-					    g_memdup2(&(Work){ *round, state }, sizeof(Work)));
+					    g_memdup2(&(Work){ round->testcase, round->way }, sizeof(Work)));
 		return;
 	}
-	solving_continue(work->pass, &ops, self, fuzzer, &work->round);
+	/* Work on a test case keeps it from going dormant. */
+	dormancy_wake(fuzzer, own.testcase);
+	solving_continue(begun, &ops, self, fuzzer, &own);
 }
 
 const StageOps stage_numeric = {
