@@ -7,7 +7,7 @@
 #include "detour.h"
 
 /* Rounds that the test case at an obstacle has had from the cheaper stages, before this one takes the obstacle up. */
-#define PATIENCE 40
+#define PATIENCE 12
 
 /* The seeds that one obstacle is forced in. Each may be of another layout, of which only one has the bug. */
 #define MAX_SEEDS 4
