@@ -25,7 +25,7 @@ aim() {
 		"line = structure.h:$(line_of run/structure.h fault)" '[campaign]' 'time = 60s' 'random_seed = 1' >config.ini
 }
 
-# builds PART STAGE PYTHON OPTION...: from the seed that the expression gives, the fault is found only with this stage's help.
+# builds PART STAGE PYTHON OPTION...: from the seed that the expression gives, the fault is found only with this stage.
 builds() {
 	aim "$1"
 	python3 -c "import sys, zlib; sys.stdout.buffer.write($3)" >seed
