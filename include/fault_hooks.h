@@ -36,6 +36,5 @@ GArray *site_slice(const Graph *graph, const Target *target);
 /* HookId: the comparisons just before a target's site and in the functions that are called there, the nearest first. */
 GArray *comparisons_before_site(const Graph *graph, const Target *target);
 
-/* NodeId: about so many of those that run just before a target's site, in its frame and its caller's, the nearest
- * first. */
-GArray *nodes_before_site(const Graph *graph, const Target *target, unsigned count);
+/* NodeId: those that run just before a target's site, in its frame and its caller's, the nearest first. */
+GArray *nodes_before_site(const Graph *graph, const Target *target);

@@ -1,5 +1,7 @@
 #include "corpus.h"
 
+#include "arrays.h"
+
 #include <math.h>
 
 /* Bytes added to each length, so that among short inputs speed decides. */
@@ -44,6 +46,16 @@ void corpus_free(Corpus *corpus)
 Path corpus_path(const Corpus *corpus, const Testcase *testcase)
 {
 	return path_store_get(corpus->paths, testcase->path);
+}
+
+GArray *corpus_new_nodes(const Corpus *corpus, Path path)
+{
+	GArray *nodes = numbers_new();
+
+	for (size_t i = 0; i < path.count; i++)
+		if (!corpus_covers(corpus, path.nodes[i]))
+			g_array_append_val(nodes, path.nodes[i]);
+	return nodes;
 }
 
 const Testcase *corpus_draw(const Corpus *corpus, Rng *rng)
@@ -111,8 +123,6 @@ bool corpus_add(Corpus *corpus, Testcase *testcase, Path path)
 	corpus->sound_count += !testcase->crashes;
 	corpus->longest = MAX(corpus->longest, g_bytes_get_size(testcase->input));
 	corpus->highest_cost = MAX(corpus->highest_cost, testcase->cost);
-	for (size_t i = 0; i < path.count && !testcase->is_pioneer; i++)
-		testcase->is_pioneer = !corpus_covers(corpus, path.nodes[i]);
 	for (unsigned tier = 0; tier <= testcase->tier; tier++)
 		is_news |= compete(corpus, testcase, path, tier);
 	return is_news;

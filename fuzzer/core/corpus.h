@@ -37,6 +37,9 @@ static inline bool corpus_covers(const Corpus *corpus, NodeId node)
 	return corpus->favoured[TIER_ALL][node];
 }
 
+/* NodeId: those of a path that no test case has run. */
+GArray *corpus_new_nodes(const Corpus *corpus, Path path);
+
 /* Any test case whose input is not compressed. During a round there always is one. */
 const Testcase *corpus_draw(const Corpus *corpus, Rng *rng);
 

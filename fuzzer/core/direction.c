@@ -9,7 +9,6 @@
 #define INNER_STEPS 3
 
 /* The functions that count as a site's helpers: how they are found, and how many. One with more callers serves all. */
-#define NODES_BEFORE_SITE 48
 #define HELPER_DEPTH 3
 #define MOST_HELPERS 12
 #define MOST_HELPER_CALLERS 8
@@ -66,7 +65,7 @@ static void mark_helpers(Direction *direction, NodeId node, unsigned depth, unsi
 /* What is called just before a site, or before the call that leads there, computes the values that fail at it. */
 static void mark_site_helpers(Direction *direction, const Target *target)
 {
-	g_autoptr(GArray) nodes = nodes_before_site(direction->graph, target, NODES_BEFORE_SITE);
+	g_autoptr(GArray) nodes = nodes_before_site(direction->graph, target);
 	unsigned room = MOST_HELPERS;
 
 	ARRAY_FOR_EACH(NodeId, node, nodes)

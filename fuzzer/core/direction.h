@@ -38,6 +38,11 @@ bool direction_set_frontier(Direction *direction, const bool *functions);
 /* Whether a report that may be of a hang has yet to be reproduced. */
 bool direction_wants_hang(const Direction *direction);
 
+static inline bool direction_is_near(const Direction *direction, NodeId node)
+{
+	return direction->near[direction->graph->nodes[node].function];
+}
+
 /* Whether the time goes to new coverage anywhere, more than to the targets. */
 static inline bool direction_is_loose(const Direction *direction)
 {

@@ -196,13 +196,23 @@ static void take_trace(Fuzzer *fuzzer, Testcase *testcase, const Trace *trace)
 		trace->outcome == RUN_CRASHED && !testcase->crashes ? 0 : fuzzer->direction.tracking->target_count);
 }
 
-static void announce(Fuzzer *fuzzer, Testcase *testcase, Path path)
+static void announce_newcomer(Fuzzer *fuzzer, const Newcomer *newcomer)
 {
 	for (TechniqueId id = 0; id < TECHNIQUE_COUNT; id++) {
 		const TechniqueOps *common = common_of(fuzzer, id);
 
 		if (common && common->on_add)
-			common->on_add(fuzzer->selves[id], fuzzer, testcase, path);
+			common->on_add(fuzzer->selves[id], fuzzer, newcomer);
+	}
+}
+
+static void announce_measure(Fuzzer *fuzzer, Testcase *testcase, Path path)
+{
+	for (TechniqueId id = 0; id < TECHNIQUE_COUNT; id++) {
+		const TechniqueOps *common = common_of(fuzzer, id);
+
+		if (common && common->on_measure)
+			common->on_measure(fuzzer->selves[id], fuzzer, testcase, path);
 	}
 }
 
@@ -223,9 +233,12 @@ bool fuzzer_admit(Fuzzer *fuzzer, const Find *find, const Trace *trace, unsigned
 	};
 	take_trace(fuzzer, testcase, trace);
 
+	g_autoptr(GArray) new_nodes = corpus_new_nodes(fuzzer->corpus, trace->path);
+	const Input origin = parent && parent->input ? input_of(parent->input) : input_of_text("");
 	bool is_news = corpus_add(fuzzer->corpus, testcase, trace->path);
 	maxima_assign(fuzzer->maxima, testcase, find->raised);
-	announce(fuzzer, testcase, trace->path);
+	announce_newcomer(fuzzer, &(Newcomer){ testcase, trace->path, new_nodes, origin });
+	announce_measure(fuzzer, testcase, trace->path);
 	return is_news;
 }
 
@@ -238,7 +251,7 @@ bool fuzzer_is_ahead(const Fuzzer *fuzzer, const Trace *trace)
 			return true;
 	for (size_t i = 0; i < trace->path.count; i++)
 		if (!corpus_covers(corpus, trace->path.nodes[i]) &&
-		    fuzzer->direction.near[fuzzer->graph->nodes[trace->path.nodes[i]].function])
+		    direction_is_near(&fuzzer->direction, trace->path.nodes[i]))
 			return true;
 	return false;
 }
@@ -250,5 +263,5 @@ void fuzzer_measure(Fuzzer *fuzzer, Testcase *testcase)
 	if (!trace)
 		return;
 	take_trace(fuzzer, testcase, trace);
-	announce(fuzzer, testcase, trace->path);
+	announce_measure(fuzzer, testcase, trace->path);
 }

@@ -76,6 +76,14 @@ void fuzzer_forget_timeouts(Fuzzer *fuzzer);
 /* Adds a find to the corpus, given its trace. Returns whether it runs new code near a target. */
 bool fuzzer_admit(Fuzzer *fuzzer, const Find *find, const Trace *trace, unsigned id, const Testcase *parent);
 
+/* Returns 1 + the index of the counter that the fuzzing binary has for a node, or 0. */
+static inline uint32_t fuzzer_counter_of(const Fuzzer *fuzzer, NodeId node)
+{
+	const uint32_t counter = fuzzer->direction.layout->counters[node];
+
+	return counter <= fuzzer->runner->counter_count ? counter : 0;
+}
+
 /* Whether a run got further toward a tracked target than any test case, or ran code near one that none has. */
 bool fuzzer_is_ahead(const Fuzzer *fuzzer, const Trace *trace);
 

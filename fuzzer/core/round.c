@@ -45,8 +45,7 @@ void schedule_init(Fuzzer *fuzzer)
 
 		for (unsigned scheduler = 0; stage && scheduler < SCHEDULER_COUNT; scheduler++) {
 			stage_budget_open(&fuzzer->schedule.budgets[scheduler], i, stage->share / cost,
-					  STAGE_SAVINGS * cost);
-			fuzzer->schedule.budgets[scheduler].accounts[i].finds_seldom = stage->finds_seldom;
+					  STAGE_SAVINGS * cost, stage->finds_seldom);
 			if (stage->common.starts_late)
 				stage_budget_delay(&fuzzer->schedule.budgets[scheduler], i, STAGE_DELAY);
 		}

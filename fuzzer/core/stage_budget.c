@@ -13,9 +13,10 @@
 /* Below this rate a stage costs the others little, so a lack of finds takes at most half of it. */
 #define SMALL_RATE 0.1
 
-void stage_budget_open(StageBudget *budget, unsigned stage, double share, double savings)
+void stage_budget_open(StageBudget *budget, unsigned stage, double share, double savings, bool finds_seldom)
 {
-	budget->accounts[stage] = (StageAccount){ .share = share, .savings = savings, .balance = savings };
+	budget->accounts[stage] =
+		(StageAccount){ .share = share, .savings = savings, .balance = savings, .finds_seldom = finds_seldom };
 }
 
 void stage_budget_delay(StageBudget *budget, unsigned stage, double seconds)

@@ -21,7 +21,7 @@ typedef struct {
 } StageBudget;
 
 /* A stage with a `share` of 0 keeps to limits of its own, and always has time left. */
-void stage_budget_open(StageBudget *budget, unsigned stage, double share, double savings);
+void stage_budget_open(StageBudget *budget, unsigned stage, double share, double savings, bool finds_seldom);
 
 /* Makes a stage wait until it has wanted to run for so many seconds, unless no other has work. */
 void stage_budget_delay(StageBudget *budget, unsigned stage, double seconds);

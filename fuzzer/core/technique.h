@@ -10,6 +10,14 @@
 
 typedef struct Fuzzer Fuzzer;
 
+/* A test case as it joins the corpus. */
+typedef struct {
+	Testcase *testcase;
+	Path path;
+	const GArray *new_nodes; /* NodeId: those of its path that no earlier test case has run */
+	Input origin;		 /* its parent's input, which is empty if it has no parent or that is dormant */
+} Newcomer;
+
 /* What the three kinds have in common. Any of the functions may be NULL. */
 typedef struct {
 	size_t size; /* of `self`, which starts as zeros */
@@ -17,8 +25,9 @@ typedef struct {
 	bool starts_late;
 	void (*init)(void *self, Fuzzer *fuzzer);
 	void (*clear)(void *self);
-	/* A test case has joined the corpus, or its progress has been measured anew. */
-	void (*on_add)(void *self, Fuzzer *fuzzer, Testcase *testcase, Path path);
+	void (*on_add)(void *self, Fuzzer *fuzzer, const Newcomer *newcomer);
+	/* A test case's progress has been measured, as it joins the corpus or for other targets than before. */
+	void (*on_measure)(void *self, Fuzzer *fuzzer, Testcase *testcase, Path path);
 	/* Something in the fuzzer's Direction has changed, or the fuzzing binary has been started anew. */
 	void (*refresh)(void *self, Fuzzer *fuzzer);
 } TechniqueOps;

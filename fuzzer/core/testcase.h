@@ -44,7 +44,6 @@ typedef struct Testcase {
 	double tracing_time; /* processor seconds of one run of the tracing binary */
 	unsigned tier;
 	bool is_text, reaches_goal, is_dormant;
-	bool is_pioneer;  /* it was the first to run some code */
 	bool has_streams; /* it or an ancestor is known to hold a deflate stream */
 	GArray *lengths;  /* each Length that it is known to have, or NULL */
 	bool crashes;	  /* on its way to a target; it is kept so that a mutant may get past that */

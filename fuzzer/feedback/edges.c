@@ -54,7 +54,7 @@ static void refresh(void *self, Fuzzer *fuzzer)
 	for (uint32_t i = 0; i < edges->count; i++) {
 		NodeId node = g_array_index(direction->layout->counted, NodeId, i);
 
-		edges->ignores_buckets[i] = is_selective && !direction->near[fuzzer->graph->nodes[node].function];
+		edges->ignores_buckets[i] = is_selective && !direction_is_near(direction, node);
 		for (unsigned tier = 0; tier < TIER_COUNT; tier++)
 			channel->seen[tier].counters[i] = known_buckets(edges, tier, i);
 	}

@@ -25,7 +25,7 @@ const SchedulerOps scheduler_maxima = {
 	.common = { .size = sizeof(TestcaseQueue),
 		    .init = init,
 		    .clear = testcase_queue_clear,
-		    .on_add = testcase_queue_add },
+		    .on_measure = testcase_queue_add },
 	.exploiting_share = 0.15,
 	.exploring_share = 0.1,
 	.pick = testcase_queue_pick,

@@ -126,7 +126,7 @@ static void add_candidate(Obstacle *obstacle, Testcase *testcase)
 	obstacle->candidates[obstacle->latest] = (Candidate){ testcase, cheapest->seconds / CHEAPEST_WEIGHT };
 }
 
-static void on_add(void *self, G_GNUC_UNUSED Fuzzer *fuzzer, Testcase *testcase, Path path)
+static void on_measure(void *self, G_GNUC_UNUSED Fuzzer *fuzzer, Testcase *testcase, Path path)
 {
 	Obstacles *obstacles = self;
 	unsigned overtaken = obstacle_search_add(obstacles->search, testcase, path);
@@ -149,7 +149,7 @@ static uint64_t hits_of(const Fuzzer *fuzzer, NodeId branch)
 	uint64_t hits = 0;
 
 	SPAN_FOR_EACH(i, fuzzer->graph->nodes[branch].successors) {
-		uint32_t counter = fuzzer->direction.layout->counters[fuzzer->graph->links[i]];
+		uint32_t counter = fuzzer_counter_of(fuzzer, fuzzer->graph->links[i]);
 
 		hits = MAX(hits, counter ? fuzzer->runner->counter_hits[counter - 1] : 0);
 	}
@@ -274,7 +274,11 @@ static void charge(void *self, double seconds, uint64_t runs)
 }
 
 const SchedulerOps scheduler_obstacles = {
-	.common = { .size = sizeof(Obstacles), .init = init, .clear = clear, .on_add = on_add, .refresh = refresh },
+	.common = { .size = sizeof(Obstacles),
+		    .init = init,
+		    .clear = clear,
+		    .on_measure = on_measure,
+		    .refresh = refresh },
 	.exploiting_share = 0.4,
 	.exploring_share = 0.15,
 	.pick = pick,

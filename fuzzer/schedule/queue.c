@@ -26,7 +26,7 @@ const SchedulerOps scheduler_queue = {
 	.common = { .size = sizeof(TestcaseQueue),
 		    .init = init,
 		    .clear = testcase_queue_clear,
-		    .on_add = testcase_queue_add },
+		    .on_measure = testcase_queue_add },
 	.exploiting_share = 0.15,
 	.exploring_share = 0.5,
 	.pick = testcase_queue_pick,

@@ -92,7 +92,7 @@ static void measure_distance(Seeds *seeds, const Fuzzer *fuzzer, Testcase *testc
 	widen(&seeds->next_range, testcase->distance);
 }
 
-static void on_add(void *self, Fuzzer *fuzzer, Testcase *testcase, Path path)
+static void on_measure(void *self, Fuzzer *fuzzer, Testcase *testcase, Path path)
 {
 	Seeds *seeds = self;
 
@@ -111,7 +111,7 @@ static void reweigh_next(Seeds *seeds, Fuzzer *fuzzer)
 	}
 
 	Testcase *testcase = corpus_get(fuzzer->corpus, seeds->next_reweighed++);
-	on_add(seeds, fuzzer, testcase, corpus_path(fuzzer->corpus, testcase));
+	on_measure(seeds, fuzzer, testcase, corpus_path(fuzzer->corpus, testcase));
 }
 
 /* Other targets give other distances. All must be known before any is turned into a weight. */
@@ -152,7 +152,7 @@ static Pick pick(void *self, Fuzzer *fuzzer)
 }
 
 const SchedulerOps scheduler_seeds = {
-	.common = { .size = sizeof(Seeds), .init = init, .clear = clear, .on_add = on_add, .refresh = refresh },
+	.common = { .size = sizeof(Seeds), .init = init, .clear = clear, .on_measure = on_measure, .refresh = refresh },
 	.exploiting_share = 0.3,
 	.exploring_share = 0.25,
 	.pick = pick,

@@ -15,10 +15,7 @@
 /* The endings of a source that are tried: its last line, its last two and so on, and then all of it. */
 #define ENDINGS 10
 
-/* Nodes before a site among which one that has run is looked for. */
-#define NODES_BEFORE_SITE 48
-
-/* Test cases that are drawn to find another than the cheapest that gets to that node. */
+/* Test cases that are drawn to find another than the cheapest that gets nearest to the site. */
 #define DRAWS 16
 
 typedef struct {
@@ -30,7 +27,6 @@ typedef struct {
 
 typedef struct {
 	GArray *tasks;
-	unsigned seen; /* test cases */
 
 	/* The pair in hand. */
 	GBytes *text, *source; /* NULL if there is none */
@@ -64,20 +60,16 @@ static void clear(void *self)
 	g_array_unref(((Appending *)self)->tasks);
 }
 
-static void on_add(void *self, G_GNUC_UNUSED Fuzzer *fuzzer, Testcase *testcase, G_GNUC_UNUSED Path path)
+static void on_add(void *self, G_GNUC_UNUSED Fuzzer *fuzzer, const Newcomer *newcomer)
 {
 	Appending *appending = self;
-
-	if (testcase->index < appending->seen)
-		return;
-	appending->seen = testcase->index + 1;
-
+	const Testcase *testcase = newcomer->testcase;
 	const Input text = input_of(testcase->input);
-	if (!testcase->is_pioneer || !testcase->is_text || testcase->crashes || !text.length)
+
+	if (!newcomer->new_nodes->len || !testcase->is_text || testcase->crashes || !text.length)
 		return;
 
-	const bool has_parent = testcase->parent && testcase->parent->input;
-	const Change change = change_between(has_parent ? input_of(testcase->parent->input) : input_of_text(""), text);
+	const Change change = change_between(newcomer->origin, text);
 	Task task = { g_bytes_ref(testcase->input), MAX(change.start + change.added, 1) - 1,
 		      .most_sources = testcase->near_for ? NEAR_SOURCES : SOURCES };
 	g_array_append_val(appending->tasks, task);
@@ -100,7 +92,7 @@ static NodeId nearest_node(Fuzzer *fuzzer)
 		return GRAPH_NONE;
 
 	const Target *target = tracking->targets[rng_below(&fuzzer->rng, tracking->target_count)].target;
-	g_autoptr(GArray) nodes = nodes_before_site(fuzzer->graph, target, NODES_BEFORE_SITE);
+	g_autoptr(GArray) nodes = nodes_before_site(fuzzer->graph, target);
 	ARRAY_FOR_EACH(NodeId, node, nodes)
 		if (corpus_covers(fuzzer->corpus, *node))
 			return *node;

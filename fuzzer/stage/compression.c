@@ -104,9 +104,11 @@ static void run(G_GNUC_UNUSED void *self, Fuzzer *fuzzer, const Round *round, vo
 			      room);
 }
 
-static void on_add(G_GNUC_UNUSED void *self, G_GNUC_UNUSED Fuzzer *fuzzer, Testcase *testcase, G_GNUC_UNUSED Path path)
+static void on_add(G_GNUC_UNUSED void *self, G_GNUC_UNUSED Fuzzer *fuzzer, const Newcomer *newcomer)
 {
-	testcase->has_streams |= testcase->parent && testcase->parent->has_streams;
+	Testcase *testcase = newcomer->testcase;
+
+	testcase->has_streams = testcase->parent && testcase->parent->has_streams;
 }
 
 /* Whether what followed the stream in the test case stands in the draft after `length` bytes of content. */

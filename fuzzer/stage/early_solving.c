@@ -28,7 +28,7 @@ static void clear(void *self)
 	solving_clear(&solving->pass);
 }
 
-static void on_add(void *self, Fuzzer *fuzzer, Testcase *testcase, Path path)
+static void on_measure(void *self, Fuzzer *fuzzer, Testcase *testcase, Path path)
 {
 	EarlySolving *solving = self;
 	const Tracking *tracking = fuzzer->direction.tracking;
@@ -75,7 +75,7 @@ static void run(void *self, Fuzzer *fuzzer, const Round *round, G_GNUC_UNUSED vo
 }
 
 const StageOps stage_early_solving = {
-	.common = { .size = sizeof(EarlySolving), .init = init, .clear = clear, .on_add = on_add },
+	.common = { .size = sizeof(EarlySolving), .init = init, .clear = clear, .on_measure = on_measure },
 	.traces = true,
 	.ignores_testcase = true,
 	.share = 2,

@@ -150,8 +150,8 @@ static void list(void *self, Fuzzer *fuzzer, const GoalList *listing)
 	}
 
 	g_autoptr(GArray) checks = detour_checks(fuzzer, listing->recording, tracked, task->testcase);
-	detour_add_goals(listing, checks, MAX_GOALS,
-			 (Proviso){ has_passed, task->way, true, forcing->value, place_in_hand(forcing) });
+	solving_add_goals(listing, checks, MAX_GOALS,
+			  (Proviso){ has_passed, task->way, true, forcing->value, place_in_hand(forcing) });
 }
 
 static bool take(G_GNUC_UNUSED void *self, Fuzzer *fuzzer, G_GNUC_UNUSED const Goal *goal, Input solution)

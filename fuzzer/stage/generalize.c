@@ -30,7 +30,6 @@ typedef struct {
 } Novelty;
 
 typedef struct {
-	bool *has_run;	       /* for each node */
 	GHashTable *novelties; /* Novelty, by Testcase */
 	GPtrArray *outlines, *near_outlines;
 } Generalizer;
@@ -61,10 +60,9 @@ static void novelty_free(gpointer novelty)
 	g_free(novelty);
 }
 
-static void init(void *self, Fuzzer *fuzzer)
+static void init(void *self, G_GNUC_UNUSED Fuzzer *fuzzer)
 {
-	*(Generalizer *)self = (Generalizer){ g_new0(bool, fuzzer->graph->node_count),
-					      g_hash_table_new_full(NULL, NULL, NULL, novelty_free),
+	*(Generalizer *)self = (Generalizer){ g_hash_table_new_full(NULL, NULL, NULL, novelty_free),
 					      g_ptr_array_new_with_free_func(outline_free), g_ptr_array_new() };
 }
 
@@ -72,7 +70,6 @@ static void clear(void *self)
 {
 	Generalizer *generalizer = self;
 
-	g_free(generalizer->has_run);
 	g_hash_table_unref(generalizer->novelties);
 	g_ptr_array_unref(generalizer->outlines);
 	g_ptr_array_unref(generalizer->near_outlines);
@@ -91,21 +88,20 @@ static void clear_state(void *state)
 		g_clear_pointer(&work->outline, outline_free);
 }
 
-static void on_add(void *self, Fuzzer *fuzzer, Testcase *testcase, Path path)
+static void on_add(void *self, Fuzzer *fuzzer, const Newcomer *newcomer)
 {
 	Generalizer *generalizer = self;
+	Testcase *testcase = newcomer->testcase;
 	g_autoptr(GArray) counters = numbers_new();
 	bool is_near = false;
 
-	for (size_t i = 0; i < path.count; i++) {
-		const NodeId node = path.nodes[i];
-		const uint32_t counter = fuzzer->direction.layout->counters[node];
+	ARRAY_FOR_EACH(NodeId, node, newcomer->new_nodes) {
+		const uint32_t counter = fuzzer_counter_of(fuzzer, *node);
 
-		if (generalizer->has_run[node] || !counter || counter > fuzzer->runner->counter_count)
+		if (!counter)
 			continue;
-		generalizer->has_run[node] = true;
 		g_array_append_vals(counters, &(uint32_t){ counter - 1 }, 1);
-		is_near |= fuzzer->direction.near[fuzzer->graph->nodes[node].function];
+		is_near |= direction_is_near(&fuzzer->direction, *node);
 	}
 	if (counters->len && testcase->is_text && !testcase->crashes)
 		g_hash_table_insert(generalizer->novelties, testcase,

@@ -2,6 +2,7 @@
  * Repeats in other test cases the small edits that once led to code which few runs get to. Coverage rewards such an
  * edit only the first time, though the fault may need it together with what another test case has.
  */
+#include "arrays.h"
 #include "fuzzer/core/fuzzer.h"
 #include "fuzzer/structure/lengths.h"
 
@@ -13,6 +14,9 @@
 
 /* Of this many edits that are drawn, the one whose code has run least is made. */
 #define DRAWS 3
+
+/* Of a longer input, a part of this many bytes is searched for an edit's place. */
+#define SEARCHED_BYTES 4096
 
 /* Mutants for each edit that is known, of a test case whose code is near a target. Any other gets one. */
 #define MUTANTS_PER_GRAFT 16
@@ -27,48 +31,31 @@ typedef struct {
 typedef struct {
 	Graft grafts[MOST_GRAFTS];
 	unsigned count;
-	bool *has_run; /* for each node */
 } Grafts;
 
 typedef struct {
 	unsigned mutants;
 } Grafting;
 
-static void init(void *self, Fuzzer *fuzzer)
+/* Returns 1 + the counter of some of its new code, or 0. */
+static uint32_t new_counter(const Fuzzer *fuzzer, const Newcomer *newcomer)
 {
-	((Grafts *)self)->has_run = g_new0(bool, fuzzer->graph->node_count);
+	ARRAY_FOR_EACH(NodeId, node, newcomer->new_nodes)
+		if (fuzzer_counter_of(fuzzer, *node))
+			return fuzzer_counter_of(fuzzer, *node);
+	return 0;
 }
 
-static void clear(void *self)
-{
-	g_free(((Grafts *)self)->has_run);
-}
-
-/* Returns 1 + a counter that no earlier test case has hit, or 0. */
-static uint32_t note_path(Grafts *known, const Fuzzer *fuzzer, Path path)
-{
-	uint32_t first = 0;
-
-	for (size_t i = 0; i < path.count; i++) {
-		const uint32_t counter = fuzzer->direction.layout->counters[path.nodes[i]];
-
-		if (!first && !known->has_run[path.nodes[i]] && counter <= fuzzer->runner->counter_count)
-			first = counter;
-		known->has_run[path.nodes[i]] = true;
-	}
-	return first;
-}
-
-static void on_add(void *self, Fuzzer *fuzzer, Testcase *testcase, Path path)
+static void on_add(void *self, Fuzzer *fuzzer, const Newcomer *newcomer)
 {
 	Grafts *known = self;
-	const uint32_t counter = note_path(known, fuzzer, path);
+	const uint32_t counter = new_counter(fuzzer, newcomer);
 
-	if (!counter || testcase->crashes || !testcase->parent || !testcase->parent->input)
+	if (!counter || newcomer->testcase->crashes || !newcomer->origin.length)
 		return;
 
-	const Input input = input_of(testcase->input);
-	const Change change = change_between(input_of(testcase->parent->input), input);
+	const Input input = input_of(newcomer->testcase->input);
+	const Change change = change_between(newcomer->origin, input);
 	if (!change.added || MAX(change.added, change.removed) > LONGEST_EDIT)
 		return;
 
@@ -106,11 +93,12 @@ static const Graft *draw(const Grafts *known, Fuzzer *fuzzer)
 static size_t place_for(const Graft *graft, const Testcase *testcase, Rng *rng)
 {
 	const Input input = input_of(testcase->input);
+	const size_t first = input.length > SEARCHED_BYTES ? rng_below(rng, input.length - SEARCHED_BYTES + 1) : 0;
 	size_t place = MIN(graft->change.start, input.length), seen = 0;
 
 	if (!testcase->is_text && rng_one_in(rng, 2))
 		return place;
-	for (size_t i = 0; i < input.length; i++)
+	for (size_t i = first; i < MIN(input.length, first + SEARCHED_BYTES); i++)
 		if (input.bytes[i] == graft->before && rng_one_in(rng, ++seen))
 			place = i + 1;
 	return place;
@@ -135,7 +123,7 @@ static void run(void *self, Fuzzer *fuzzer, const Round *round, void *state)
 }
 
 const StageOps stage_grafting = {
-	.common = { .size = sizeof(Grafts), .starts_late = true, .init = init, .clear = clear, .on_add = on_add },
+	.common = { .size = sizeof(Grafts), .starts_late = true, .on_add = on_add },
 	.state_size = sizeof(Grafting),
 	.is_random = true,
 	.share = 0.15,

@@ -141,13 +141,13 @@ static void run(G_GNUC_UNUSED void *self, Fuzzer *fuzzer, const Round *round, vo
 			    (round->testcase->lengths && round->testcase->lengths->len >= MAX_LENGTHS);
 }
 
-static void on_add(G_GNUC_UNUSED void *self, G_GNUC_UNUSED Fuzzer *fuzzer, Testcase *testcase, G_GNUC_UNUSED Path path)
+static void on_add(G_GNUC_UNUSED void *self, G_GNUC_UNUSED Fuzzer *fuzzer, const Newcomer *newcomer)
 {
-	const Testcase *parent = testcase->parent;
+	Testcase *testcase = newcomer->testcase;
 
-	if (parent && parent->lengths && parent->input && !testcase->lengths)
+	if (newcomer->origin.length && testcase->parent->lengths)
 		testcase->lengths =
-			lengths_inherit(parent->lengths, input_of(parent->input), input_of(testcase->input));
+			lengths_inherit(testcase->parent->lengths, newcomer->origin, input_of(testcase->input));
 }
 
 static void repair(G_GNUC_UNUSED void *self, G_GNUC_UNUSED Fuzzer *fuzzer, const Testcase *testcase,

@@ -2,7 +2,6 @@
  * Solves the comparisons that decide an obstacle, where the value that they want is nowhere in the input. One that is
  * solved often shows no new edge, so the stage goes on from the solution to the next until the obstacle is passed.
  */
-#include "arrays.h"
 #include "solving.h"
 #include "static/targets/nodes.h"
 
@@ -58,15 +57,12 @@ static void list(G_GNUC_UNUSED void *self, Fuzzer *fuzzer, const GoalList *listi
 {
 	const RunRecord *run = &listing->recording->run;
 	NodeId way = listing->round->way;
-	GArray *goals = listing->goals;
 
 	if (path_holds(fuzzer->graph, run->path, way))
 		return;
 
 	g_autoptr(GArray) deciding = deciding_comparisons(run, way, fuzzer->config->techniques.deciding_comparison);
-	ARRAY_FOR_EACH(Comparison, comparison, deciding)
-		if (comparison->hook != GRAPH_NONE && goals->len < GOALS_PER_EFFORT * (listing->effort + 1))
-			g_array_append_vals(goals, (Goal[]){ goal_among(run, comparison, deciding) }, 1);
+	solving_add_goals(listing, deciding, GOALS_PER_EFFORT * (listing->effort + 1), (Proviso){ 0 });
 }
 
 /* The first input to meet a comparison is progress, whatever the feedbacks say. */

@@ -22,8 +22,8 @@ typedef struct {
 } Detour;
 
 typedef struct {
-	bool *has_run, *is_safe; /* for each node: in any test case, and in one that does not crash */
-	GPtrArray *detours;	 /* the most promising comes last */
+	bool *is_safe;	    /* for each node: it has run in a test case that does not crash */
+	GPtrArray *detours; /* the most promising comes last */
 	Detour *current;
 	SolvingPass pass;
 	bool was_kept; /* the pass's input is in the corpus */
@@ -41,8 +41,7 @@ static void detour_free(gpointer data)
 
 static void init(void *self, Fuzzer *fuzzer)
 {
-	*(Rejoin *)self = (Rejoin){ .has_run = g_new0(bool, fuzzer->graph->node_count),
-				    .is_safe = g_new0(bool, fuzzer->graph->node_count),
+	*(Rejoin *)self = (Rejoin){ .is_safe = g_new0(bool, fuzzer->graph->node_count),
 				    .detours = g_ptr_array_new_with_free_func(detour_free) };
 }
 
@@ -50,7 +49,6 @@ static void clear(void *self)
 {
 	Rejoin *rejoin = self;
 
-	g_free(rejoin->has_run);
 	g_free(rejoin->is_safe);
 	g_ptr_array_unref(rejoin->detours);
 	g_clear_pointer(&rejoin->current, detour_free);
@@ -69,18 +67,18 @@ static void add_detour(Rejoin *rejoin, Detour detour)
 }
 
 /* Only new code near a target counts, and the less the test case has fallen behind the better. */
-static void on_add(void *self, Fuzzer *fuzzer, Testcase *testcase, Path path)
+static void on_add(void *self, Fuzzer *fuzzer, const Newcomer *newcomer)
 {
 	Rejoin *rejoin = self;
+	const Testcase *testcase = newcomer->testcase;
 	const Direction *direction = &fuzzer->direction;
 	g_autoptr(GArray) new_nodes = numbers_new();
 
-	for (size_t i = 0; i < path.count; i++) {
-		if (!rejoin->has_run[path.nodes[i]] && direction->near[fuzzer->graph->nodes[path.nodes[i]].function])
-			g_array_append_val(new_nodes, path.nodes[i]);
-		rejoin->has_run[path.nodes[i]] = true;
-		rejoin->is_safe[path.nodes[i]] |= !testcase->crashes;
-	}
+	ARRAY_FOR_EACH(NodeId, node, newcomer->new_nodes)
+		if (direction_is_near(direction, *node))
+			g_array_append_val(new_nodes, *node);
+	for (size_t i = 0; i < newcomer->path.count && !testcase->crashes; i++)
+		rejoin->is_safe[newcomer->path.nodes[i]] = true;
 	for (unsigned i = 0; i < direction->tracking->target_count && new_nodes->len && testcase->parent; i++) {
 		const Target *target = direction->tracking->targets[i].target;
 		double behind = fuzzer->corpus->best_closeness[i] - testcase->reach[i].closeness;
@@ -174,7 +172,7 @@ static void list(void *self, Fuzzer *fuzzer, const GoalList *listing)
 	if (rejoin->kept == GRAPH_NONE)
 		rejoin->kept = node_to_keep(fuzzer->graph, detour, checks);
 	if (rejoin->kept != GRAPH_NONE)
-		detour_add_goals(listing, checks, MAX_GOALS, (Proviso){ .has_node = true, .node = rejoin->kept });
+		solving_add_goals(listing, checks, MAX_GOALS, (Proviso){ .has_node = true, .node = rejoin->kept });
 }
 
 static bool take(void *self, Fuzzer *fuzzer, G_GNUC_UNUSED const Goal *goal, Input solution)

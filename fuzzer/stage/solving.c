@@ -29,6 +29,18 @@ gpointer solving_key(const Comparison *comparison)
 	return GSIZE_TO_POINTER(XXH3_64bits(parts, sizeof(parts)));
 }
 
+void solving_add_goals(const GoalList *listing, const GArray *checks, unsigned most, Proviso proviso)
+{
+	ARRAY_FOR_EACH(Comparison, comparison, checks) {
+		if (comparison->hook == GRAPH_NONE || listing->goals->len == most)
+			continue;
+
+		Goal goal = goal_among(&listing->recording->run, comparison, checks);
+		goal.proviso = proviso;
+		g_array_append_val(listing->goals, goal);
+	}
+}
+
 bool solving_is_due(const SolvingPass *pass, const Round *round)
 {
 	return round->testcase->random_runs >= pass->resumes_at;

@@ -32,6 +32,9 @@ typedef struct {
 	bool mends, spreads; /* see SolveRequest */
 } SolvingOps;
 
+/* Adds goals for the likeliest of these Comparisons. `proviso` keeps their solutions from undoing earlier work. */
+void solving_add_goals(const GoalList *listing, const GArray *checks, unsigned most, Proviso proviso);
+
 bool solving_is_due(const SolvingPass *pass, const Round *round);
 void solving_continue(SolvingPass *pass, const SolvingOps *ops, void *self, Fuzzer *fuzzer, const Round *round);
 

@@ -131,8 +131,8 @@ static double ratio_of_seconds(double first_share, unsigned finder)
 	StageBudget budget = { 0 };
 	double seconds[2] = { 0 };
 
-	stage_budget_open(&budget, 0, first_share, 0.1);
-	stage_budget_open(&budget, 1, 1, 0.1);
+	stage_budget_open(&budget, 0, first_share, 0.1, false);
+	stage_budget_open(&budget, 1, 1, 0.1, false);
 	for (unsigned i = 0; i < 20000; i++) {
 		unsigned stage = stage_budget_choose(&budget, wants);
 
@@ -163,8 +163,8 @@ START_TEST(a_stage_with_no_time_left_gets_the_rounds_that_no_other_wants)
 	bool wants[STAGE_COUNT] = { false };
 	StageBudget budget = { 0 };
 
-	stage_budget_open(&budget, 0, 1, 0.1);
-	stage_budget_open(&budget, 1, 1, 0.1);
+	stage_budget_open(&budget, 0, 1, 0.1, false);
+	stage_budget_open(&budget, 1, 1, 0.1, false);
 	ck_assert_uint_eq(stage_budget_choose(&budget, wants), STAGE_COUNT);
 	wants[0] = wants[1] = true;
 	stage_budget_charge(&budget, wants, 0, 10, 0);

@@ -9,7 +9,7 @@
 /* A field that is set in more places than this, such as a stream's position, would bring in the whole program. */
 #define MAX_DEFINITIONS 12
 
-/* Nodes before the site whose comparisons count, and how deep their calls are followed. */
+/* Nodes that count as just before a site, the frames that they may be in, and how deep their calls are followed. */
 #define NODES_BEFORE 48
 #define INNER_STEPS 2
 #define CALL_DEPTH 2
@@ -145,15 +145,16 @@ static void add_comparisons(GArray *hooks, const Graph *graph, NodeId id, unsign
 			numbers_add(hooks, hook);
 }
 
-GArray *nodes_before_site(const Graph *graph, const Target *target, unsigned count)
+GArray *nodes_before_site(const Graph *graph, const Target *target)
 {
 	const GArray *steps = target_last_state(target)->steps;
 	GArray *nodes = numbers_new();
 
-	for (unsigned step = steps->len, next = 0; step-- > 0 && step + INNER_STEPS >= steps->len && next < count;) {
+	for (unsigned step = steps->len, next = 0;
+	     step-- > 0 && step + INNER_STEPS >= steps->len && next < NODES_BEFORE;) {
 		ARRAY_FOR_EACH(NodeId, node, g_array_index(steps, Step, step).nodes)
 			numbers_add(nodes, *node);
-		for (; next < nodes->len && next < count; next++)
+		for (; next < nodes->len && next < NODES_BEFORE; next++)
 			SPAN_FOR_EACH(i, graph->nodes[g_array_index(nodes, NodeId, next)].predecessors)
 				numbers_add(nodes, graph->links[i]);
 	}
@@ -162,7 +163,7 @@ GArray *nodes_before_site(const Graph *graph, const Target *target, unsigned cou
 
 GArray *comparisons_before_site(const Graph *graph, const Target *target)
 {
-	g_autoptr(GArray) nodes = nodes_before_site(graph, target, NODES_BEFORE);
+	g_autoptr(GArray) nodes = nodes_before_site(graph, target);
 	GArray *hooks = numbers_new();
 
 	/* What the site itself calls comes after it. */
