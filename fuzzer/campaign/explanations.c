@@ -12,6 +12,9 @@
 /* The share of its time that a long campaign spends on them. */
 #define EXPLAINING_SHARE 0.03
 
+/* Inputs that are unpacked for one explanation. Its search has no time for more. */
+#define MOST_CANDIDATES 2048
+
 /* Processor seconds for a run of the tracing binary, at least. */
 #define TRACING_TIMEOUT 0.2
 
@@ -40,19 +43,22 @@ static GPtrArray *candidates_for(const Campaign *campaign, const TargetResult *r
 {
 	const Corpus *corpus = campaign->fuzzer->corpus;
 	unsigned tracked = tracking_index_of(campaign->executors->tracking, result->target);
+	g_autoptr(GPtrArray) candidates = g_ptr_array_new();
 	GPtrArray *inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
 
 	for (int holds = 0; holds <= 1; holds++) {
 		for (unsigned i = 0; i < corpus_size(corpus); i++) {
-			const Testcase *testcase = corpus_get(corpus, i);
+			Testcase *testcase = corpus_get(corpus, i);
 			bool leads = tracked == TRACKER_TARGETS ||
 				     testcase->reach[tracked].closeness >= corpus->best_closeness[tracked];
 
 			if (leads && (testcase->maxima_held && testcase->reaches_goal) == holds &&
 			    (!result->hits || runs_any(corpus, testcase, target_arrivals(result->target))))
-				g_ptr_array_add(inputs, testcase_input(testcase));
+				g_ptr_array_add(candidates, testcase);
 		}
 	}
+	for (unsigned i = candidates->len - MIN(candidates->len, MOST_CANDIDATES); i < candidates->len; i++)
+		g_ptr_array_add(inputs, testcase_input(candidates->pdata[i]));
 	return inputs;
 }
 

@@ -5,6 +5,7 @@
 #include "linkage.h"
 #include "symbols.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 static int compare_sites(const void *a, const void *b)
@@ -111,5 +112,7 @@ Graph *graph_load(const Program *program, bool points_to, GError **error)
 	graph = graph_build(program, points_to, error);
 	if (graph)
 		graph_cache_write(key, graph);
+	/* The bitcode took more memory than a campaign will, and the C library would keep it. */
+	malloc_trim(0);
 	return graph;
 }
