@@ -193,7 +193,8 @@ typedef struct {
 	bool ends_lost_runs, logs_compares;
 	uint32_t first_logged_hook, last_logged_hook, first_logged_occurrence;
 	uint32_t mode;
-	volatile uint32_t input_count; /* cleared to end the batch after the current run */
+	volatile bool wants_new_worker; /* cleared by the server as it forks one */
+	volatile uint32_t input_count;	/* cleared to end the batch after the current run */
 	InputSlice inputs[CHANNEL_MAX_INPUTS];
 	uint32_t leftover_count;
 	char leftovers[CHANNEL_MAX_LEFTOVERS][512]; /* paths to remove before each run; a folder before its files */

@@ -38,10 +38,7 @@ static void start_next_run(void)
 	if (umask_at_snapshot >= 0)
 		SYS(umask, umask_at_snapshot);
 	umask_at_snapshot = -1;
-	batch_wait();
-	if (channel->mode != MODE_REWIND)
-		process_exit(EXIT_SUCCESS);
-	run_begin(MODE_REWIND);
+	worker_begin_next_run();
 }
 
 void rewind_end_run(RunOutcome outcome)

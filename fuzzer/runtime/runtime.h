@@ -92,6 +92,8 @@ void order_fill(const uint8_t *input, size_t length);
 void snapshot_take(void);
 /* How this worker runs. */
 RunMode worker_mode(void);
+/* Waits for the next input. Ends this worker if that is to run in another mode, or in a new worker. */
+void worker_begin_next_run(void);
 /* Ends this worker, and has the current input run again in a plain fork. */
 NORETURN void worker_give_up(long system_call);
 

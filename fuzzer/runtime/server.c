@@ -24,6 +24,14 @@ void worker_give_up(long system_call)
 	process_exit(EXIT_FAILURE);
 }
 
+void worker_begin_next_run(void)
+{
+	batch_wait();
+	if (channel->mode != mode || channel->wants_new_worker)
+		process_exit(EXIT_SUCCESS);
+	run_begin(mode);
+}
+
 static RunOutcome outcome_of(int status)
 {
 	if (!WIFSIGNALED(status))
@@ -88,6 +96,7 @@ static void serve(void)
 		batch_wait();
 		mode = next_mode(run_again);
 		channel->worker_runs = 0;
+		channel->wants_new_worker = false;
 		run_begin(mode);
 
 		/* No exit signal, so that the worker can be waited for even if the program ignores SIGCHLD. */

@@ -128,9 +128,6 @@ void ebfuzz_harness_v1(TestOneInput *test_one)
 		if (worker_mode() == MODE_FORK)
 			process_exit(EXIT_SUCCESS);
 		run_end(RUN_FINISHED);
-		batch_wait();
-		if (channel->mode != MODE_LOOP)
-			process_exit(EXIT_SUCCESS);
-		run_begin(MODE_LOOP);
+		worker_begin_next_run();
 	}
 }

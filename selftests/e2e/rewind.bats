@@ -98,3 +98,25 @@ contained() {
 	expect asan.json '[.runs[].outcome] | indices("crashed")[]' 2
 	expect plain.json '[.runs[].outcome] | indices("crashed")[]' 2
 }
+
+@test "a worker is replaced after a few seconds, with all that it has gathered" {
+	need_root
+	cat >program.c <<-'END'
+		#include <stdio.h>
+		#include <stdlib.h>
+		#include <time.h>
+		int main(void)
+		{
+			getchar();
+			clock_t start = clock(); /* No rewind takes back a process's time. */
+			while (clock() < start + CLOCKS_PER_SEC / 20)
+				continue;
+			if (start > 5 * CLOCKS_PER_SEC)
+				abort();
+		}
+	END
+	ebfuzz-cc -O0 program.c -o program
+	configure ./program 'line = program.c:11'
+	replay --set campaign.executor=rewind --set techniques.early_termination=off -- {1..110}
+	expect replay.json 'all(.runs[]; .rewound and .outcome == "finished")' true
+}

@@ -18,6 +18,9 @@
 /* A worker that repeats the start-up gets this many times as long as that once took. */
 #define START_MARGIN 4
 
+/* Seconds after which a worker is replaced. Until then it keeps what it leaks, and the memory of its largest run. */
+#define WORKER_LIFETIME 4.0
+
 /* Seconds for the server to notice that its worker was killed. */
 #define KILL_TIMEOUT 3.0
 
@@ -41,6 +44,7 @@ struct ForkServer {
 	Leftovers leftovers;
 	SnapshotPoint snapshot_point;
 	double worker_start_time; /* processor seconds that a worker's first run gets on top */
+	double worker_due;	  /* when the worker is next replaced, by clock_now() */
 	bool has_started;
 	unsigned restarts;
 	uint32_t requests;
@@ -193,6 +197,10 @@ static void request(Executor *executor, const RunOptions *options)
 	Channel *channel = executor->channel;
 	unsigned count = leftovers_follow_each_run(&executor->server->leftovers) ? 1 : executor_pending(executor);
 
+	if (clock_now() >= executor->server->worker_due) {
+		channel->wants_new_worker = true;
+		executor->server->worker_due = clock_now() + WORKER_LIFETIME;
+	}
 	channel->mode = options->mode;
 	channel->ends_lost_runs = options->ends_lost_runs;
 	channel->logs_compares = options->logged_hooks.count;
