@@ -71,7 +71,10 @@ static bool can_precede_snapshot(const Call *call)
 		return can_open_early(a[2]);
 	case SYS_ioctl:
 	case SYS_close:
+	case SYS_fstatfs:
 		return !is_input(a[0]);
+	case SYS_fcntl:
+		return a[1] == F_GETFD || a[1] == F_SETFD || a[1] == F_GETFL;
 	case SYS_mmap:
 		return a[3] & MAP_PRIVATE || !(a[3] & MAP_ANONYMOUS);
 	case SYS_rt_sigaction:
@@ -81,6 +84,7 @@ static bool can_precede_snapshot(const Call *call)
 	case SYS_fstat:
 	case SYS_newfstatat:
 	case SYS_statx:
+	case SYS_statfs:
 	case SYS_access:
 	case SYS_faccessat:
 	case SYS_readlink:
@@ -106,6 +110,8 @@ static bool can_precede_snapshot(const Call *call)
 	case SYS_uname:
 	case SYS_sysinfo:
 	case SYS_umask:
+	case SYS_sigaltstack:
+	case SYS_getrusage:
 	case SYS_getrlimit:
 	case SYS_prlimit64:
 	case SYS_sched_getaffinity:
@@ -125,6 +131,9 @@ static void on_system_call(__attribute__((unused)) int signal, siginfo_t *info, 
 	channel->snapshot_at_input = touches_input(&call);
 	if (!channel->snapshot_at_input && can_precede_snapshot(&call)) {
 		call_set_result(context, call_make(&call));
+		/* The return from this handler sets the signal stack to the context's. */
+		if (call.number == SYS_sigaltstack)
+			SYS(sigaltstack, NULL, &context->uc_stack);
 		return;
 	}
 

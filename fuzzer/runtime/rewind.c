@@ -2,6 +2,7 @@
 #include "runtime.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -13,7 +14,8 @@ static uint64_t mask_at_snapshot;
 static SignalAction actions_at_snapshot[NSIG];
 static uint64_t changed_actions;
 static bool descriptors_disturbed;
-static long umask_at_snapshot = -1; /* only while a run has changed it */
+static long umask_at_snapshot = -1;	  /* only while a run has changed it */
+static char folder_at_snapshot[PATH_MAX]; /* the same; otherwise it is empty */
 static RunOutcome last_outcome;
 
 static void restore_signals(void)
@@ -38,6 +40,9 @@ static void start_next_run(void)
 	if (umask_at_snapshot >= 0)
 		SYS(umask, umask_at_snapshot);
 	umask_at_snapshot = -1;
+	if (*folder_at_snapshot && SYS(chdir, folder_at_snapshot) < 0)
+		process_exit(EXIT_SUCCESS);
+	*folder_at_snapshot = '\0';
 	worker_begin_next_run();
 }
 
@@ -76,6 +81,9 @@ static bool prepare_undo(const Call *call)
 		if (umask_at_snapshot < 0)
 			SYS(umask, umask_at_snapshot = SYS(umask, 0));
 		return true;
+	case SYS_chdir:
+	case SYS_fchdir:
+		return *folder_at_snapshot || SYS(getcwd, folder_at_snapshot, sizeof(folder_at_snapshot)) > 0;
 	case SYS_sigaltstack:
 		return !a[0];
 	case SYS_prlimit64:

@@ -50,8 +50,8 @@ contained() {
 	undone globals rounding written_by_kernel
 }
 
-@test "the umask" {
-	undone mask_files
+@test "the umask, the current folder, and a signal stack from before the snapshot" {
+	undone mask_files change_folder signal_stack
 }
 
 @test "heap growth" {
@@ -86,8 +86,8 @@ contained() {
 	contained block 'block heap' 'block thread'
 }
 
-@test "threads, children, and the process's folder and limits" {
-	contained thread child process
+@test "threads, children, and the process's limits" {
+	contained thread child limit
 }
 
 @test "a run that crashes or is ended at a dead end leaves nothing behind" {

@@ -15,6 +15,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,7 +25,7 @@
 #define WRITABLE (PROT_READ | PROT_WRITE)
 
 /* Set up before the input is read, and so before the snapshot. */
-static char *early_block, *early_map;
+static char *early_block, *early_map, early_stack[1 << 16];
 static int early_file;
 
 static volatile int handled;
@@ -192,11 +193,22 @@ static void child(void)
 	assert(wait(&status) > 0 && WEXITSTATUS(status) == 7);
 }
 
-static void process(void)
+static void change_folder(void)
+{
+	assert(access("program", F_OK) == 0 && chdir("/dev") == 0 && fchdir(open("/", O_RDONLY)) == 0);
+}
+
+static void signal_stack(void)
+{
+	stack_t stack;
+
+	assert(sigaltstack(NULL, &stack) == 0 && stack.ss_sp == early_stack);
+}
+
+static void limit(void)
 {
 	struct rlimit files;
 
-	assert(access("program", F_OK) == 0 && chdir("/") == 0);
 	assert(getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur != 50);
 	files.rlim_cur = 50;
 	assert(setrlimit(RLIMIT_NOFILE, &files) == 0);
@@ -218,27 +230,37 @@ static const struct {
 	const char *name;
 	void (*apply)(void);
 } effects[] = {
-	EFFECT(globals),    EFFECT(written_by_kernel),
-	EFFECT(rounding),   EFFECT(heap),
-	EFFECT(map),	    EFFECT(unmap),
-	EFFECT(protect),    EFFECT(discard),
-	EFFECT(remap),	    EFFECT(library),
-	EFFECT(open_files), EFFECT(close_files),
-	EFFECT(flag_files), EFFECT(exit_handler),
-	EFFECT(exit_early), EFFECT(exit_at_once),
-	EFFECT(handler),    EFFECT(ignore),
-	EFFECT(block),	    EFFECT(pending),
-	EFFECT(timer),	    EFFECT(mask_files),
-	EFFECT(process),
+	EFFECT(globals),      EFFECT(written_by_kernel),
+	EFFECT(rounding),     EFFECT(heap),
+	EFFECT(map),	      EFFECT(unmap),
+	EFFECT(protect),      EFFECT(discard),
+	EFFECT(remap),	      EFFECT(library),
+	EFFECT(open_files),   EFFECT(close_files),
+	EFFECT(flag_files),   EFFECT(exit_handler),
+	EFFECT(exit_early),   EFFECT(exit_at_once),
+	EFFECT(handler),      EFFECT(ignore),
+	EFFECT(block),	      EFFECT(pending),
+	EFFECT(timer),	      EFFECT(mask_files),
+	EFFECT(limit),	      EFFECT(change_folder),
+	EFFECT(signal_stack),
 #ifndef ALONE /* A program that forks has no dead ends. */
-	EFFECT(thread),	    EFFECT(child),
+	EFFECT(thread),	      EFFECT(child),
 #endif
 };
+
+/* GNU's commands begin like this. A snapshot before the last of these calls would leave every run to a fork. */
+static void start_like_gnu(void)
+{
+	assert(statfs("/", &(struct statfs){ 0 }) == 0 && fcntl(STDIN_FILENO, F_GETFD) == 0);
+	assert(getrusage(RUSAGE_SELF, &(struct rusage){ 0 }) == 0);
+	assert(sigaltstack(&(stack_t){ .ss_sp = early_stack, .ss_size = sizeof(early_stack) }, NULL) == 0);
+}
 
 int main(int argc, char **argv)
 {
 	char input[256] = "";
 
+	start_like_gnu();
 	early_block = strdup("block");
 	early_map = strcpy(mmap(NULL, PAGE, WRITABLE, ANONYMOUS, -1, 0), "map");
 	early_file = open(argv[argc - 1], O_RDONLY);
