@@ -8,10 +8,10 @@
 /* Seconds of the fuzzing binary's time for which a confirmed hang is traced, at least. */
 #define SHORTEST_HANG_TRACE 0.03
 
-/* Where some finds are from: one of the two is NULL. */
+/* Where some finds are from. */
 typedef struct {
-	const Testcase *parent;
-	const char *origin;
+	Descent descent;
+	const char *origin; /* for their names, if they have no parent */
 } Source;
 
 static TargetResult *result_of(const Campaign *campaign, const Target *target)
@@ -95,11 +95,11 @@ static bool audit_dead_end(Campaign *campaign, const Find *find, const Trace *tr
 
 static bool shelve(Campaign *campaign, Source source, Shelf shelf, GBytes *input, unsigned *id, GError **error)
 {
+	const Testcase *parent = source.descent.parent;
 	double milliseconds = campaign_time(campaign) * 1000;
-	g_autofree char *details =
-		source.parent ? g_strdup_printf("src:%06u,time:%.0f,execs:%" G_GUINT64_FORMAT, source.parent->id,
-						milliseconds, campaign->fuzzer->runner->counts.runs)
-			      : g_strdup(source.origin);
+	g_autofree char *details = parent ? g_strdup_printf("src:%06u,time:%.0f,execs:%" G_GUINT64_FORMAT, parent->id,
+							    milliseconds, campaign->fuzzer->runner->counts.runs)
+					  : g_strdup(source.origin);
 	const char *name = folder_shelve(campaign->folder, shelf, input_of(input), details, error);
 
 	if (name && id)
@@ -119,7 +119,7 @@ static bool admit(Campaign *campaign, Source source, const Find *find, GError **
 		return false;
 	note_progress(campaign, trace);
 	campaign->last_find = campaign_time(campaign);
-	if (fuzzer_admit(campaign->fuzzer, find, trace, id, source.parent))
+	if (fuzzer_admit(campaign->fuzzer, find, trace, id, source.descent))
 		campaign->last_progress = campaign->last_find;
 	/* The two binaries lay out their memory differently, and a fault may show in only one. */
 	if (trace->outcome == RUN_CRASHED && !campaign->config->program.uses_probes)
@@ -143,7 +143,7 @@ static bool take_shallow_crash(Campaign *campaign, Source source, const Find *fi
 	if (!shelve(campaign, source, SHELF_CRASHES, find->input, &id, error))
 		return false;
 	note_progress(campaign, trace);
-	fuzzer_admit(campaign->fuzzer, find, trace, id, source.parent);
+	fuzzer_admit(campaign->fuzzer, find, trace, id, source.descent);
 	return true;
 }
 
@@ -163,7 +163,7 @@ static bool take_crash(Campaign *campaign, Source source, const Find *find, GErr
 {
 	size_t triggered = result_count_triggered(campaign->result);
 
-	if (!triage_crash(campaign->triage, find, source.parent, error))
+	if (!triage_crash(campaign->triage, find, source.descent.parent, error))
 		return false;
 	if (result_count_triggered(campaign->result) == triggered)
 		return take_shallow_crash(campaign, source, find, error);
@@ -222,10 +222,10 @@ static bool take_all(Campaign *campaign, Source source, GError **error)
 
 bool campaign_take_finds(Campaign *campaign, const Testcase *parent, GError **error)
 {
-	return take_all(campaign, (Source){ parent, NULL }, error);
+	return take_all(campaign, (Source){ .descent.parent = parent }, error);
 }
 
-bool campaign_take_foreign_finds(Campaign *campaign, const char *origin, GError **error)
+bool campaign_take_foreign_finds(Campaign *campaign, const char *origin, bool is_seed, GError **error)
 {
-	return take_all(campaign, (Source){ NULL, origin }, error);
+	return take_all(campaign, (Source){ .descent.is_seed = is_seed, .origin = origin }, error);
 }

@@ -59,7 +59,7 @@ static bool try_file(Campaign *campaign, const char *name, const char *path, GEr
 	fuzzer_set_timeout(campaign->fuzzer,
 			   MAX(campaign->fuzzer->long_timeout, campaign->config->program.timeout ?: SEED_TIMEOUT));
 	runner_try(campaign->fuzzer->runner, input_of(input));
-	if (!campaign_take_foreign_finds(campaign, "sync:" INBOX, error))
+	if (!campaign_take_foreign_finds(campaign, "sync:" INBOX, true, error))
 		return false;
 	note(INBOX "/%s %s", shown, effect_of(before, standings_of(campaign)));
 	return true;

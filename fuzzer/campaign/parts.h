@@ -140,8 +140,8 @@ bool campaign_find_seeds(Campaign *campaign, GError **error);
 
 /* Deals with what the runner has found in mutants of `parent`: new inputs, crashes and hangs. */
 bool campaign_take_finds(Campaign *campaign, const Testcase *parent, GError **error);
-/* The same for an input that is no mutant. Its name will say `origin`. */
-bool campaign_take_foreign_finds(Campaign *campaign, const char *origin, GError **error);
+/* The same for an input from outside the engine. Its name will say `origin`. */
+bool campaign_take_foreign_finds(Campaign *campaign, const char *origin, bool is_seed, GError **error);
 
 /* steer.c */
 

@@ -25,7 +25,7 @@ bool campaign_take_seed_finds(Campaign *campaign, const char *path, GError **err
 		g_strcanon(g_path_get_basename(path), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+-.", '_');
 	g_autofree char *origin = g_strdup_printf("time:0,execs:0,orig:%.*s", SEED_NAME_LENGTH, name);
 
-	return campaign_take_foreign_finds(campaign, origin, error);
+	return campaign_take_foreign_finds(campaign, origin, !is_shelved_mutant(path), error);
 }
 
 bool campaign_run_seed(Campaign *campaign, Input seed, const char *path, GError **error)
@@ -130,12 +130,13 @@ bool campaign_inherit(Campaign *campaign, double until, GError **error)
 
 	while (corpus && campaign->inherited < corpus_size(corpus) && clock_now() < until &&
 	       !campaign_is_over(campaign)) {
-		g_autoptr(GBytes) input = testcase_input(corpus_get(corpus, campaign->inherited++));
+		const Testcase *testcase = corpus_get(corpus, campaign->inherited++);
+		g_autoptr(GBytes) input = testcase_input(testcase);
 
 		fuzzer_set_timeout(campaign->fuzzer, campaign->fuzzer->long_timeout);
 		(corpus_size(campaign->fuzzer->corpus) ? runner_try : runner_keep)(campaign->fuzzer->runner,
 										   input_of(input));
-		if (!campaign_take_foreign_finds(campaign, "sync:parent", error))
+		if (!campaign_take_foreign_finds(campaign, "sync:parent", testcase->is_seed, error))
 			return false;
 	}
 	return true;

@@ -46,7 +46,7 @@ static bool import(Campaign *campaign, const char *peer, const char *path, long 
 		return true;
 	fuzzer_set_timeout(campaign->fuzzer, campaign->fuzzer->long_timeout);
 	runner_try(campaign->fuzzer->runner, input_of(input));
-	return campaign_take_foreign_finds(campaign, origin, error);
+	return campaign_take_foreign_finds(campaign, origin, !is_shelved_mutant(path), error);
 }
 
 static bool import_shelf(Campaign *campaign, const char *peer, Shelf shelf, GError **error)

@@ -216,8 +216,9 @@ static void announce_measure(Fuzzer *fuzzer, Testcase *testcase, Path path)
 	}
 }
 
-bool fuzzer_admit(Fuzzer *fuzzer, const Find *find, const Trace *trace, unsigned id, const Testcase *parent)
+bool fuzzer_admit(Fuzzer *fuzzer, const Find *find, const Trace *trace, unsigned id, Descent descent)
 {
+	const Testcase *parent = descent.parent;
 	Testcase *testcase = g_new(Testcase, 1);
 
 	*testcase = (Testcase){
@@ -227,6 +228,7 @@ bool fuzzer_admit(Fuzzer *fuzzer, const Find *find, const Trace *trace, unsigned
 		.tier = find->tier,
 		.is_text = input_is_text(input_of(find->input)),
 		.parent = parent,
+		.is_seed = descent.is_seed,
 		.crashes = find->outcome == RUN_CRASHED,
 		.reaches_goal = find->reaches_goal,
 		.distance = DISTANCE_NONE,

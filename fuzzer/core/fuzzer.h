@@ -73,8 +73,14 @@ void fuzzer_set_timeout(Fuzzer *fuzzer, double timeout);
 /* Lets runs that are killed count as new again. */
 void fuzzer_forget_timeouts(Fuzzer *fuzzer);
 
+/* As in Testcase. */
+typedef struct {
+	const Testcase *parent;
+	bool is_seed;
+} Descent;
+
 /* Adds a find to the corpus, given its trace. Returns whether it runs new code near a target. */
-bool fuzzer_admit(Fuzzer *fuzzer, const Find *find, const Trace *trace, unsigned id, const Testcase *parent);
+bool fuzzer_admit(Fuzzer *fuzzer, const Find *find, const Trace *trace, unsigned id, Descent descent);
 
 /* Returns 1 + the index of the counter that the fuzzing binary has for a node, or 0. */
 static inline uint32_t fuzzer_counter_of(const Fuzzer *fuzzer, NodeId node)

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct PackedInput PackedInput;
 
 typedef struct Testcase {
-	const struct Testcase *parent; /* NULL unless it is a mutant */
+	const struct Testcase *parent; /* NULL unless this job made it, in this run */
 	unsigned index;		       /* in the corpus */
 	unsigned id;		       /* in the queue folder, or if it crashes among the crashes */
 
@@ -44,6 +44,7 @@ typedef struct Testcase {
 	double tracing_time; /* processor seconds of one run of the tracing binary */
 	unsigned tier;
 	bool is_text, reaches_goal, is_dormant;
+	bool is_seed;	  /* no fuzzer made it, so it is likely to be whole */
 	bool has_streams; /* it or an ancestor is known to hold a deflate stream */
 	GArray *lengths;  /* each Length that it is known to have, or NULL */
 	bool crashes;	  /* on its way to a target; it is kept so that a mutant may get past that */

@@ -18,6 +18,13 @@ struct Folder {
 	GPtrArray *earlier_inputs;
 };
 
+bool is_shelved_mutant(const char *path)
+{
+	g_autofree char *name = g_path_get_basename(path);
+
+	return g_str_has_prefix(name, "id:") && strstr(name, ",src:") && !strstr(name, ",orig:");
+}
+
 const char *shelf_name(Shelf shelf)
 {
 	static const char *const names[] = { "queue", "crashes", "hangs" };

@@ -14,6 +14,9 @@ typedef enum {
 /* The name of its folder. */
 const char *shelf_name(Shelf shelf);
 
+/* Whether a file's name says that ebfuzz or AFL++ made it from another input. */
+bool is_shelved_mutant(const char *path);
+
 /* What the folder needs to know of the job that writes to it. All is borrowed. */
 typedef struct {
 	const Config *config;

@@ -6,7 +6,7 @@
 
 static double weight_of(G_GNUC_UNUSED const void *context, const Fuzzer *fuzzer, const Testcase *testcase)
 {
-	return testcase->parent ? 0 : 1 / corpus_slowness(fuzzer->corpus, testcase);
+	return testcase->is_seed ? 1 / corpus_slowness(fuzzer->corpus, testcase) : 0;
 }
 
 static void init(void *self, Fuzzer *fuzzer)

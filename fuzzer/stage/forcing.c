@@ -100,7 +100,7 @@ static void add_tasks(Forcing *forcing, const Fuzzer *fuzzer, const Round *round
 	for (unsigned i = 0; i < corpus_size(fuzzer->corpus) && target; i++) {
 		Testcase *seed = corpus_get(fuzzer->corpus, i);
 
-		if (!seed->parent && target_led_by(fuzzer, seed) == target &&
+		if (seed->is_seed && target_led_by(fuzzer, seed) == target &&
 		    path_holds(fuzzer->graph, corpus_path(fuzzer->corpus, seed), round->attempt->obstacle))
 			g_ptr_array_add(chosen, seed);
 	}

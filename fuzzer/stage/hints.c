@@ -50,7 +50,7 @@ static bool wants(G_GNUC_UNUSED const void *self, const Fuzzer *fuzzer, const Ro
 {
 	const Testcase *testcase = round->testcase;
 	const Search *search = state;
-	const bool is_worth_it = testcase->is_text && (testcase->favoured_for || !testcase->parent) &&
+	const bool is_worth_it = testcase->is_text && (testcase->favoured_for || testcase->is_seed) &&
 				 g_bytes_get_size(testcase->input) <= LONGEST_TEXT &&
 				 tokens_hinted(fuzzer->tokens)->len;
 
@@ -145,7 +145,7 @@ static void run(G_GNUC_UNUSED void *self, Fuzzer *fuzzer, const Round *round, vo
 {
 	const Testcase *testcase = round->testcase;
 	/* Seeing which words are recognised takes a second run for each text, which only a seed is worth. */
-	const bool traces = !testcase->parent && executor_tracing_cost(fuzzer->runner->executor) == 1;
+	const bool traces = testcase->is_seed && executor_tracing_cost(fuzzer->runner->executor) == 1;
 	Search *search = state;
 
 	if (!search->leads) {
@@ -157,7 +157,7 @@ static void run(G_GNUC_UNUSED void *self, Fuzzer *fuzzer, const Round *round, vo
 		if (breadth && note_hits(search, fuzzer->runner))
 			add_lead(search, 0, input_of(testcase->input), breadth);
 	}
-	while (search->leads->len && search->finished_texts < (testcase->parent ? MUTANT_TEXTS : SEED_TEXTS)) {
+	while (search->leads->len && search->finished_texts < (testcase->is_seed ? SEED_TEXTS : MUTANT_TEXTS)) {
 		if (!fuzzer_has_budget(fuzzer))
 			return;
 		take_step(fuzzer, search, traces);

@@ -18,7 +18,7 @@ static bool wants(G_GNUC_UNUSED const void *self, G_GNUC_UNUSED const Fuzzer *fu
 		  const void *state)
 {
 	const Testcase *testcase = round->testcase;
-	bool matters = testcase_is_near(testcase) || !testcase->parent || round->attempt->obstacle != GRAPH_NONE;
+	bool matters = testcase_is_near(testcase) || testcase->is_seed || round->attempt->obstacle != GRAPH_NONE;
 
 	return testcase->is_text && matters &&
 	       ((const Keywords *)state)->next / TOKENS_MAX_SIBLINGS < g_bytes_get_size(testcase->input);

@@ -37,7 +37,7 @@ typedef struct {
 static bool wants(G_GNUC_UNUSED const void *self, const Fuzzer *fuzzer, const Round *round, const void *state)
 {
 	const Testcase *testcase = round->testcase;
-	bool matters = !testcase->parent || (!testcase->lengths && testcase_is_near(testcase));
+	bool matters = testcase->is_seed || (!testcase->lengths && testcase_is_near(testcase));
 
 	return !((const Learning *)state)->is_done && matters && !testcase->is_text &&
 	       g_bytes_get_size(testcase->input) + RAISE <= fuzzer->max_length;

@@ -38,7 +38,7 @@ static bool wants(G_GNUC_UNUSED const void *self, G_GNUC_UNUSED const Fuzzer *fu
 {
 	const Testcase *testcase = round->testcase;
 
-	bool matters = testcase->reaches_goal || testcase->maxima_held || !testcase->parent;
+	bool matters = testcase->reaches_goal || testcase->maxima_held || testcase->is_seed;
 
 	return testcase->is_text && g_bytes_get_size(testcase->input) && matters &&
 	       ((const Numbering *)state)->trials < (testcase->growth_held ? GROWING_TRIALS : TRIALS);

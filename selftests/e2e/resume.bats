@@ -18,6 +18,17 @@ load doors
 	[ -z "$(md5sum out/default/queue/* | cut -c-32 | sort | uniq -d)" ]
 }
 
+@test "of an earlier queue, only the seeds get the turns of seeds" {
+	need_root
+	doors locked
+	for name in src:000000,time:5 time:0,orig:sample; do
+		mkdir "$name" && printf hello >"$name/id:000001,$name"
+		run -1 ebfuzz run config.ini --set campaign.time=2s --set "campaign.seeds=$name" --set "campaign.output=out-${name::3}"
+	done
+	expect out-src/result.json '.schedulers[] | select(.name == "samples") | .executions' 0
+	expect out-tim/result.json '.schedulers[] | select(.name == "samples") | .executions > 0' true
+}
+
 @test "a paused target stays paused" {
 	need_root
 	doors locked

@@ -145,7 +145,8 @@ static inline unsigned rig_take_finds(bool admits, bool are_mutants)
 
 		const Trace *trace =
 			tracer_run(fuzzer->tracer, input_of(find->input), TRACE_PATH, &fuzzer->runner->error);
-		fuzzer_admit(fuzzer, find, trace, corpus_size(fuzzer->corpus), are_mutants ? &rig_ancestor : NULL);
+		fuzzer_admit(fuzzer, find, trace, corpus_size(fuzzer->corpus),
+			     (Descent){ are_mutants ? &rig_ancestor : NULL, !are_mutants });
 	}
 	g_assert_no_error(fuzzer->runner->error);
 	return count;
@@ -165,6 +166,16 @@ static inline Testcase *rig_seed(Input input)
 static inline Testcase *rig_seed_text(const char *text)
 {
 	return rig_seed(input_of_text(text));
+}
+
+/* The same for one that is to count as a mutant. */
+static inline Testcase *rig_mutant(Input input)
+{
+	Testcase *testcase = rig_seed(input);
+
+	testcase->parent = &rig_ancestor;
+	testcase->is_seed = false;
+	return testcase;
 }
 
 /* Runs an input as a mutant, and returns whether it has joined the corpus. */

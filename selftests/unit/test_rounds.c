@@ -43,7 +43,7 @@ static void start_everything(size_t seed_length)
 	rig.drops_finds = true;
 	fake.mutator = make_dot;
 	rig_start(play_everything, EVERYTHING);
-	rig_seed((Input){ seed, seed_length })->parent = &rig_ancestor;
+	rig_mutant((Input){ seed, seed_length });
 	rig_seed((Input){ (const uint8_t *)PACKED, sizeof(PACKED) - 1 });
 	rig.fuzzer->usual_timeout += fake.run_time;
 	ck_assert(rig_times_out("#slow#path#"));

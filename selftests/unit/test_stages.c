@@ -80,8 +80,7 @@ START_TEST(trim_cuts_what_makes_no_difference_but_spares_a_small_seed)
 	rig.config.campaign.max_length = length;
 	rig_start(play_letters, ONLY(trim));
 
-	Testcase *testcase = rig_seed_text(text);
-	testcase->parent = trimmings[_i].is_mutant ? &rig_ancestor : NULL;
+	Testcase *testcase = (trimmings[_i].is_mutant ? rig_mutant : rig_seed)(input_of_text(text));
 	rig.drops_finds = true;
 	rig_exhaust();
 
@@ -422,7 +421,7 @@ static GHashTable *tried_at(Pace pace, TechniqueSet only, uint64_t *rounds)
 	fake.extra_work = pace.extra_work;
 	rig_start(play_keyword_and_magics, only);
 	rig.fuzzer->usual_timeout = rig.fuzzer->long_timeout;
-	rig_seed_text("alpha 12 bravo ((((((((( 12 charlie xx 12 alpha 12 bravo 12 ......")->parent = &rig_ancestor;
+	rig_mutant(input_of_text("alpha 12 bravo ((((((((( 12 charlie xx 12 alpha 12 bravo 12 ......"));
 	fake.run_time = pace.run_time;
 	rig.drops_finds = true;
 	rig_record();
