@@ -65,7 +65,8 @@ demo: all ## Reproduce a crash in a small parser from its report alone
 	$(AS_ROOT) $(B)/bin/ebfuzz run $(B)/demo/config.ini
 
 BENCH_DIR ?= $(B)/bench
-BENCH_PACKAGES := mmdebstrap debian-archive-keyring clang-14 llvm-14 libclang-rt-14-dev libpng-dev libbz2-dev xz-utils bison flex
+BENCH_PACKAGES := mmdebstrap debian-archive-keyring clang-14 llvm-14 libclang-rt-14-dev libpng-dev libbz2-dev xz-utils bison flex \
+	autoconf automake libtool cmake cppcheck flawfinder
 
 bench: all $(B)/selftests/bench/corpus_rate ## Compare with AFL++ and libFuzzer; ARGS=quick is the short form, and ARGS=--help lists the steps
 	$(call apt_install,$(BENCH_PACKAGES))
