@@ -42,7 +42,8 @@ command_shows() {
 @test "what MSan misses in another library confirms nothing, and neither does a fault of another kind" {
 	flag foreign uninitvar
 	flag shift nullPointer
-	run -1 ebfuzz run config.ini --set campaign.time=4s
+	# Two variants must be built and fuzzed in this time, on a busy machine too.
+	run -1 ebfuzz run config.ini --set campaign.time=12s
 	expect out/result.json '.targets[].verdict' 'reached reached'
 	expect out/default/.variations/msan/result.json '.crash_groups | any(.frames[0].function == "unpack")' true
 }
