@@ -159,7 +159,7 @@ static bool follow_reproducer(Campaign *campaign, const Find *find, GError **err
 	return audit_dead_end(campaign, find, trace, error);
 }
 
-static bool take_crash(Campaign *campaign, Source source, const Find *find, GError **error)
+static bool judge_crash(Campaign *campaign, Source source, const Find *find, GError **error)
 {
 	size_t triggered = result_count_triggered(campaign->result);
 
@@ -168,6 +168,19 @@ static bool take_crash(Campaign *campaign, Source source, const Find *find, GErr
 	if (result_count_triggered(campaign->result) == triggered)
 		return take_shallow_crash(campaign, source, find, error);
 	return follow_reproducer(campaign, find, error);
+}
+
+/* A crash is run again to be cut and traced. A stage's timeout is so tight that it could end such a run by chance. */
+static bool take_crash(Campaign *campaign, Source source, const Find *find, GError **error)
+{
+	Fuzzer *fuzzer = campaign->fuzzer;
+	double timeout = fuzzer->runner->options.timeout;
+
+	fuzzer_set_timeout(fuzzer, MAX(timeout, fuzzer->long_timeout));
+
+	bool judged = judge_crash(campaign, source, find, error);
+	fuzzer_set_timeout(fuzzer, timeout);
+	return judged;
 }
 
 static bool take_hang(Campaign *campaign, Source source, const Find *find, GError **error)

@@ -225,3 +225,12 @@ pool() {
 	echo "tool: ../src/program.c:9: Assertion 'at != 7' failed." >report.txt
 	reproduces
 }
+
+@test "a crash is cut down even if running it again takes longer than a stage allows" {
+	counts='int *crashes; __attribute__((constructor)) void share(void) { crashes = mmap(0, 4, 3, MAP_SHARED | MAP_ANON, -1, 0); }'
+	program "$counts" 'if (at == 77) { for (long end = clock() + 100000 * !!(*crashes)++; clock() < end;); block[at] = 1; }' \
+		-include sys/mman.h -include time.h
+	mkdir seeds && echo '!a and a long tail' >seeds/one
+	reproduces --set campaign.seeds=seeds --set techniques.trim=off
+	[ "$(cat "$(reproducer)")" = '!M' ]
+}
