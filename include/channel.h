@@ -173,11 +173,22 @@ typedef struct {
 	uint32_t counter; /* 1 + the node's, whose place the probe's call has taken; or 0 */
 } HostedProbe;
 
+/* The functions through which ASan makes these system calls. The runtime writes a jump over the start of each. */
+typedef enum {
+	ASAN_MMAP,
+	ASAN_MUNMAP,
+	ASAN_MADVISE,
+	ASAN_CALL_COUNT,
+} AsanCall;
+
+#define JUMP_LENGTH 7
+
 /* Hooks whose ids are equal modulo this share their part of the log of comparisons. */
 #define COMPARE_LOG_HOOKS (1U << 16)
 
 typedef struct {
 	uint64_t entries[USE_COUNT][HOOK_KIND_COUNT];
+	uint64_t asan_replacements[ASAN_CALL_COUNT];
 
 	/* Set by ebfuzz before the program starts. */
 	uint32_t counter_count; /* a multiple of CHANNEL_VECTOR */
@@ -187,6 +198,7 @@ typedef struct {
 	uint32_t margin_count;
 	uint32_t cost_slot; /* or 0 */
 	uint32_t snapshot_point;
+	int64_t asan_calls[ASAN_CALL_COUNT]; /* each one's distance from __asan_init, or all 0 */
 	bool warms_allocator, hosts_tracker, is_harness, reads_stdin, checks_leaks, watches_ubsan, has_avx2;
 
 	/* Set by ebfuzz for a batch. */

@@ -90,6 +90,7 @@ static const Key keys[] = {
 	{ TECHNIQUE(deciding_comparison) },
 	{ TECHNIQUE(report_numbers) },
 	{ TECHNIQUE(shallow_crashes) },
+	{ TECHNIQUE(block_reuse) },
 	TECHNIQUES(TECHNIQUE_ROW)
 };
 

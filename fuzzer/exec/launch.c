@@ -1,6 +1,5 @@
 #include "launch.h"
 
-#include "channel.h"
 #include "input_name.h"
 #include "shell.h"
 #include "static/graph/binary.h"
@@ -93,19 +92,56 @@ static char **command_of(const Plan *plan)
 	return g_strdupv(*config->service.start ? config->service.start : config->program.command);
 }
 
-static bool check_handshake(const char *path, GError **error)
+static bool check_handshake(const Binary *binary, GError **error)
 {
-	g_autoptr(Binary) binary = binary_open(path, error);
-
-	if (!binary)
-		return false;
-
 	ByteRange driver = binary_section(binary, DRIVER_SECTION);
+
 	return !driver.size || driver.data[0] == HANDSHAKE_VERSION ||
 	       fail(error,
 		    "%s calls version %u of ebfuzz's runtime, and this ebfuzz has version %u; link it again with the "
 		    "ebfuzz-cc of this release",
-		    path, driver.data[0], HANDSHAKE_VERSION);
+		    binary->path, driver.data[0], HANDSHAKE_VERSION);
+}
+
+static const ElfFunction *find_function(const GArray *functions, const char *name)
+{
+	for (unsigned i = 0; functions && i < functions->len; i++)
+		if (g_str_equal(g_array_index(functions, ElfFunction, i).name, name))
+			return &g_array_index(functions, ElfFunction, i);
+	return NULL;
+}
+
+/* They are not exported, so only the symbol table has them. Without all of them, ASan keeps its own ways. */
+static void find_asan_calls(Launch *launch, const Binary *binary)
+{
+	static const char *const names[ASAN_CALL_COUNT] = {
+		[ASAN_MMAP] = "_ZN11__sanitizer13internal_mmapEPvmiiiy",
+		[ASAN_MUNMAP] = "_ZN11__sanitizer15internal_munmapEPvm",
+		[ASAN_MADVISE] = "_ZN11__sanitizer16internal_madviseEmmi",
+	};
+	g_autoptr(GArray) functions = binary_functions(binary);
+	const ElfFunction *origin = find_function(functions, "__asan_init");
+	int64_t distances[ASAN_CALL_COUNT];
+
+	for (unsigned i = 0; i < ASAN_CALL_COUNT; i++) {
+		const ElfFunction *call = find_function(functions, names[i]);
+
+		if (!origin || !call || call->size < JUMP_LENGTH)
+			return;
+		distances[i] = (int64_t)(call->address - origin->address);
+	}
+	memcpy(launch->asan_calls, distances, sizeof(distances));
+}
+
+static bool read_harness(Launch *launch, GError **error)
+{
+	g_autoptr(Binary) binary = binary_open(launch->program->executable, error);
+
+	if (!binary || !check_handshake(binary, error))
+		return false;
+	if (launch->config->techniques.block_reuse)
+		find_asan_calls(launch, binary);
+	return true;
 }
 
 Launch *launch_new(const Plan *plan, GError **error)
@@ -135,7 +171,7 @@ Launch *launch_new(const Plan *plan, GError **error)
 		*word = word_with_input(plain, CHANNEL_INPUT_PATH, launch->suffix);
 	}
 	launch->is_harness = flags & GRAPH_HARNESS;
-	if (launch->is_harness && !check_handshake(plan->program->executable, error))
+	if (launch->is_harness && !read_harness(launch, error))
 		return NULL;
 	launch->has_shadow = flags & (GRAPH_ASAN | GRAPH_LSAN | GRAPH_MSAN | GRAPH_TSAN);
 	for (unsigned i = 0; i < plan->targets->len; i++)

@@ -1,6 +1,7 @@
 /* How the program is started: its arguments, its user and its sanitizers' options. */
 #pragma once
 
+#include "channel.h"
 #include "fuzzer/config/campaign_plan.h"
 #include "user.h"
 
@@ -38,6 +39,7 @@ typedef struct {
 	bool has_other_layout;	 /* of memory, to see whether a crash depends on that */
 	json_t *needs;		 /* borrowed: see Plan */
 	FailedCall failed_call;
+	int64_t asan_calls[ASAN_CALL_COUNT]; /* as in the Channel */
 
 	const ExecutorOps *ops; /* for an unmodified program, or else NULL */
 	ProbedService *probed;	/* what a service's executors share, or NULL */

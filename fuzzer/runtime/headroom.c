@@ -3,10 +3,8 @@
  * object is from one that was freed. Each hook has a Margin, for the solver, and two maxima.
  */
 #include "hooks.h"
+#include "shadow.h"
 
-/* ASan's shadow has a byte for each 8: 0 if all can be touched, up to 7 if only so many, and else none. */
-#define SHADOW_OFFSET 0x7fff8000UL
-#define GRANULE 8UL
 #define HIGH_MEMORY 0x10007fff8000UL
 #define MEMORY_END 0x800000000000UL
 
@@ -16,11 +14,6 @@
 /* Bytes of objects that one hook measures in a run, so that a hot site does not slow it down. */
 #define MEASURED_PER_RUN (4 * FURTHEST_END)
 #define COST_OF_MEASURING 256
-
-static const int8_t *shadow_of(uintptr_t address)
-{
-	return (const int8_t *)(address / GRANULE + SHADOW_OFFSET);
-}
 
 /* Whether the shadow of all that may be searched is mapped. Nothing is measured at a null or wild pointer. */
 static bool can_measure(uintptr_t address)

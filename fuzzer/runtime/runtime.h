@@ -17,6 +17,9 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PAGE 4096UL
 
+/* Bytes. Sanitizers and glibc serve larger blocks straight from mmap. */
+#define LARGEST_SIZE_CLASS (128UL << 10)
+
 #define channel ((Channel *)CHANNEL_ADDRESS)
 
 #pragma GCC visibility push(hidden)
@@ -73,6 +76,11 @@ uintptr_t context_stack_pointer(const ucontext_t *context);
 /* Whether a run has a higher maximum or a new bucket. The processor must have AVX2. */
 bool news_by_vector(const FeedbackMaps *run, const FeedbackMaps *seen, uint32_t count);
 
+/* arch/x86_64/jump.c */
+
+/* Writes JUMP_LENGTH bytes that jump to the address in `slot`, which must be in the channel. */
+void jump_write(uint8_t *code, const uint64_t *slot);
+
 /* start.c */
 
 /* Where the input is. It is known before main() starts. */
@@ -96,6 +104,11 @@ RunMode worker_mode(void);
 void worker_begin_next_run(void);
 /* Ends this worker, and has the current input run again in a plain fork. */
 NORETURN void worker_give_up(long system_call);
+
+/* arena.c */
+
+/* In a looping worker: from now on, ASan's large blocks reuse the pages of those that were freed. */
+void arena_install(void);
 
 /* late.c */
 

@@ -118,6 +118,8 @@ static void serve(void)
 	SYS(rt_sigprocmask, SIG_SETMASK, &program_mask, NULL, sizeof(program_mask));
 	if (mode == MODE_REWIND && !rewind_start())
 		worker_give_up(SYS_perf_event_open);
+	if (mode == MODE_LOOP)
+		arena_install();
 }
 
 void snapshot_take(void)

@@ -7,9 +7,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Bytes. Sanitizers and glibc serve larger blocks straight from mmap. */
-#define LARGEST_SIZE_CLASS (128UL << 10)
-
 typedef int Main(int argc, char **argv, char **environment);
 typedef int StartMain(Main *main, int argc, char **argv, void *init, void *fini, void *loader_fini, void *stack_end);
 

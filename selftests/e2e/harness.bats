@@ -108,3 +108,13 @@ harness() {
 	ebfuzz run config.ini --set campaign.time=10s
 	expect out/result.json '.targets[0].verdict' reproduced
 }
+
+@test "a looping harness's large blocks take the pages of freed ones, and are still cleared and guarded" {
+	need_root
+	build together/large.c -fsanitize=address,fuzzer
+	configure ./program "line = large.c:$(line_of together/large.c reused)" "line = large.c:$(line_of together/large.c unsound)"
+	run -1 ebfuzz run config.ini --set campaign.time=2s
+	expect out/result.json '.targets[].hits > 0' 'true false'
+	run -1 ebfuzz run config.ini --set campaign.time=2s --set techniques.block_reuse=off --set campaign.output=without
+	expect without/result.json '.targets[].hits' '0 0'
+}

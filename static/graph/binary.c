@@ -134,6 +134,24 @@ uint32_t binary_code_offset(const Binary *binary, uint32_t address, size_t size)
 	return 0;
 }
 
+GArray *binary_functions(const Binary *binary)
+{
+	GElf_Shdr header;
+	GElf_Sym symbol;
+	Elf_Data *symbols = elf_getdata(binary_find_section(binary, ".symtab", &header), NULL);
+	if (!symbols)
+		return NULL;
+
+	GArray *functions = g_array_new(false, false, sizeof(ElfFunction));
+	for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+		ElfFunction function = { elf_strptr(binary->elf, header.sh_link, symbol.st_name), symbol.st_value,
+					 symbol.st_size };
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF && function.name)
+			g_array_append_val(functions, function);
+	}
+	return functions;
+}
+
 void binary_dynamic_symbols(const Binary *binary, GHashTable *imports, GHashTable *exports)
 {
 	GElf_Shdr header;

@@ -33,6 +33,14 @@ bool binary_is_dynamic(const Binary *binary);
 /* The file offset of `size` bytes of code at an address, or 0 if there is no code there. */
 uint32_t binary_code_offset(const Binary *binary, uint32_t address, size_t size);
 
+typedef struct {
+	const char *name; /* points into the binary */
+	uint64_t address, size;
+} ElfFunction;
+
+/* ElfFunction, for each that the file defines. NULL if there is no symbol table. */
+GArray *binary_functions(const Binary *binary);
+
 /* Adds the interned names of the dynamic symbols that the file needs and offers to two sets, or to NULL. */
 void binary_dynamic_symbols(const Binary *binary, GHashTable *imports, GHashTable *exports);
 

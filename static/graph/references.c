@@ -11,30 +11,6 @@ typedef struct {
 	GHashTable *referred;  /* whether the address is, for the address of each function */
 } Scan;
 
-typedef struct {
-	const char *name;
-	uint64_t address, size;
-} Entry;
-
-/* Entry. NULL if there is no symbol table. */
-static GArray *list_functions(const Binary *binary)
-{
-	GElf_Shdr header;
-	GElf_Sym symbol;
-	Elf_Data *symbols = elf_getdata(binary_find_section(binary, ".symtab", &header), NULL);
-	if (!symbols)
-		return NULL;
-
-	GArray *functions = g_array_new(false, false, sizeof(Entry));
-	for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
-		Entry entry = { elf_strptr(binary->elf, header.sh_link, symbol.st_name), symbol.st_value,
-				symbol.st_size };
-		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF && entry.name)
-			g_array_append_val(functions, entry);
-	}
-	return functions;
-}
-
 /* A function is instrumented if it holds a slot. */
 static void mark_instrumented(Scan *scan, const GArray *slots, uint32_t module, const GArray *functions)
 {
@@ -44,7 +20,7 @@ static void mark_instrumented(Scan *scan, const GArray *slots, uint32_t module, 
 			scan->instrumented[slot->offset] = true;
 	}
 	for (unsigned i = 0; i < functions->len; i++) {
-		const Entry *function = &g_array_index(functions, Entry, i);
+		const ElfFunction *function = &g_array_index(functions, ElfFunction, i);
 		uint32_t offset = binary_code_offset(scan->binary, function->address, function->size);
 		if (offset && memchr(scan->instrumented + offset, true, function->size))
 			memset(scan->instrumented + offset, true, function->size);
@@ -94,7 +70,7 @@ bool find_foreign_references(const Builder *builder, uint32_t module, GHashTable
 {
 	StringId path = g_array_index(builder->tables[TABLE_MODULES], Module, module).path;
 	g_autoptr(Binary) binary = binary_open(builder->tables[TABLE_STRINGS]->data + path, NULL);
-	g_autoptr(GArray) functions = binary ? list_functions(binary) : NULL;
+	g_autoptr(GArray) functions = binary ? binary_functions(binary) : NULL;
 	if (!functions)
 		return false;
 
@@ -103,11 +79,11 @@ bool find_foreign_references(const Builder *builder, uint32_t module, GHashTable
 	Scan scan = { binary, instrumented, referred };
 
 	for (unsigned i = 0; i < functions->len; i++)
-		g_hash_table_insert(referred, GUINT_TO_POINTER(g_array_index(functions, Entry, i).address), NULL);
+		g_hash_table_insert(referred, GUINT_TO_POINTER(g_array_index(functions, ElfFunction, i).address), NULL);
 	mark_instrumented(&scan, builder->tables[TABLE_SLOTS], module, functions);
 	scan_sections(&scan);
 	for (unsigned i = 0; i < functions->len; i++) {
-		const Entry *function = &g_array_index(functions, Entry, i);
+		const ElfFunction *function = &g_array_index(functions, ElfFunction, i);
 		if (g_hash_table_lookup(referred, GUINT_TO_POINTER(function->address)))
 			g_hash_table_add(names, (char *)g_intern_string(function->name));
 	}
