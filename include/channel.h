@@ -199,7 +199,8 @@ typedef struct {
 	uint32_t cost_slot; /* or 0 */
 	uint32_t snapshot_point;
 	int64_t asan_calls[ASAN_CALL_COUNT]; /* each one's distance from __asan_init, or all 0 */
-	bool warms_allocator, hosts_tracker, is_harness, reads_stdin, checks_leaks, watches_ubsan, has_avx2;
+	bool warms_allocator, hosts_tracker, is_harness, reads_stdin, reads_ahead, checks_leaks, watches_ubsan,
+		has_avx2;
 
 	/* Set by ebfuzz for a batch. */
 	bool ends_lost_runs, logs_compares;

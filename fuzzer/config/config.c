@@ -91,6 +91,7 @@ static const Key keys[] = {
 	{ TECHNIQUE(report_numbers) },
 	{ TECHNIQUE(shallow_crashes) },
 	{ TECHNIQUE(block_reuse) },
+	{ TECHNIQUE(read_ahead) },
 	TECHNIQUES(TECHNIQUE_ROW)
 };
 

@@ -100,7 +100,7 @@ typedef struct {
 	struct {
 		bool selective_coverage, early_termination, state_feedback, distance_feedback, target_scheduling,
 			compare_solving, points_to, condition_weighting, dynamic_switching, prerequisites,
-			deciding_comparison, report_numbers, shallow_crashes, block_reuse;
+			deciding_comparison, report_numbers, shallow_crashes, block_reuse, read_ahead;
 		bool is_on[TECHNIQUE_COUNT];
 	} techniques;
 } Config;

@@ -71,6 +71,7 @@ void executor_reset_channel(Executor *executor)
 	channel->is_harness = executor->launch->is_harness;
 	channel->reads_stdin = executor->launch->reads_stdin;
 	memcpy(channel->asan_calls, executor->launch->asan_calls, sizeof(channel->asan_calls));
+	channel->reads_ahead = executor->launch->config->techniques.read_ahead;
 	channel->checks_leaks = launch_hunts(executor->launch, FAULT_LEAK);
 	channel->cost_slot = instrumentation->cost_slot;
 	channel->watches_ubsan = executor->launch->watches_ubsan && !instrumentation->is_tracing;

@@ -7,8 +7,9 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-/* si_code of a call that the filter caught. Any other SIGSYS is the tracker's, at a dead end. */
+/* si_code of a system call that was caught. Any other SIGSYS is the tracker's, at a dead end. */
 #define CAUGHT_BY_FILTER 1
+#define CAUGHT_BY_DISPATCH 2
 
 static uint64_t mask_at_snapshot;
 static SignalAction actions_at_snapshot[NSIG];
@@ -30,6 +31,7 @@ static void restore_signals(void)
 
 static void start_next_run(void)
 {
+	read_ahead_reset();
 	run_end(last_outcome);
 	if (!pages_restore())
 		process_exit(EXIT_SUCCESS);
@@ -97,7 +99,7 @@ static void on_sigsys(__attribute__((unused)) int signal, siginfo_t *info, void 
 {
 	ucontext_t *context = opaque;
 
-	if (info->si_code != CAUGHT_BY_FILTER) {
+	if (info->si_code != CAUGHT_BY_FILTER && info->si_code != CAUGHT_BY_DISPATCH) {
 		if (channel->running && run_was_lost())
 			rewind_end_run(RUN_LOST);
 		return;
@@ -105,6 +107,11 @@ static void on_sigsys(__attribute__((unused)) int signal, siginfo_t *info, void 
 
 	Call call = call_caught(info, context);
 	long result;
+	if (info->si_code == CAUGHT_BY_DISPATCH) {
+		read_ahead_stop();
+		call_repeat(context, &call);
+		return;
+	}
 	if (call.number == SYS_exit_group) {
 		crashes_note_exit(W_EXITCODE((uint8_t)call.arguments[0], 0));
 		rewind_end_run(RUN_FINISHED);
@@ -145,5 +152,6 @@ bool rewind_start(void)
 	SYS(close, page_faults);
 	SYS(rt_sigprocmask, SIG_BLOCK, NULL, &mask_at_snapshot, sizeof(mask_at_snapshot));
 	signal_handle(SIGSYS, on_sigsys, SA_NODEFER);
+	read_ahead_reset();
 	return watching && filter_install();
 }

@@ -208,6 +208,13 @@ bool ubsan_has_new_report(void);
 bool rewind_start(void);
 NORETURN void rewind_end_run(RunOutcome outcome);
 
+/* read_ahead.c */
+
+/* In a rewinding worker, before each run. */
+void read_ahead_reset(void);
+/* Gives the kernel the offset that the program has read up to, and lets system calls pass again. */
+void read_ahead_stop(void);
+
 /* filter.c */
 
 /* From now on, a system call whose effect might outlive a run raises SIGSYS. */

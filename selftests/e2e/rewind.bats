@@ -120,3 +120,28 @@ contained() {
 	replay --set campaign.executor=rewind --set techniques.early_termination=off -- {1..110}
 	expect replay.json 'all(.runs[]; .rewound and .outcome == "finished")' true
 }
+
+# small_reads FLAG...
+small_reads() {
+	need_root
+	build run/small_reads.c "$@"
+	configure ./program "line = small_reads.c:$(line_of run/small_reads.c by_kernel)"
+	printf '%s\n' 'executor = rewind' '[techniques]' 'early_termination = off' >>config.ini
+}
+
+@test "small reads give what the kernel would, whatever other calls come between them" {
+	for sanitizer in address memory; do
+		small_reads -fsanitize=$sanitizer
+		replay -- {1..8} block 9
+		expect replay.json 'all(.runs[]; .rewound and .outcome == "finished")' true
+	done
+}
+
+@test "small reads do not go to the kernel" {
+	[ -e /proc/self/io ] || skip "this kernel does not count reads"
+	small_reads -fsanitize=address
+	replay -- count
+	expect_outcomes finished
+	replay --set techniques.read_ahead=off -- count
+	expect_outcomes crashed
+}
