@@ -1,4 +1,5 @@
 /* A harness whose blocks are so large that ASan maps each by itself. It checks that they are guarded as usual. */
+#include <sanitizer/allocator_interface.h>
 #include <sanitizer/asan_interface.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -33,14 +34,6 @@ static bool is_fresh(char *block, size_t length)
 	return __asan_address_is_poisoned(block - 1) && !block[0] && memcmp(block, block + 1, length - 1) == 0;
 }
 
-/* This is more than ASan's quarantine holds, so it gives up the blocks that were freed before. */
-static void flush_quarantine(void)
-{
-	char *volatile block = malloc(6UL << 20);
-
-	free(block);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	size_t length = (200UL << 10) + (size_t)(calls++ % 7) * 100003;
@@ -52,7 +45,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	bool is_sound = is_fresh(block, length) && __asan_address_is_poisoned(block + length);
 	memset(block, 1, length);
 	free(block);
-	flush_quarantine();
+	__sanitizer_purge_allocator(); /* The block leaves the quarantine. */
 	if (!is_sound || !(residence(block + length / 2) < 0 || __asan_address_is_poisoned(block + length / 2)))
 		sink += 2; /* @unsound */
 	return 0;
