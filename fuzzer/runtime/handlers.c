@@ -5,7 +5,6 @@
  */
 #include "runtime.h"
 
-#include <dlfcn.h>
 #include <setjmp.h>
 
 /* A run that has recovered this often does so by design, and reports would only slow it down. */
@@ -23,10 +22,7 @@ static unsigned recoveries;
 
 static int real_sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-	static Sigaction *next;
-
-	next = next ?: (Sigaction *)dlsym(RTLD_NEXT, "sigaction");
-	return next(number, action, old);
+	return ((Sigaction *)wrapped_original(WRAPPED_SIGACTION))(number, action, old);
 }
 
 void handlers_forget_faults(void)
@@ -94,40 +90,37 @@ EXPORTED int sigaction(int number, const struct sigaction *action, struct sigact
 	return result;
 }
 
-static sighandler_t set_handler(int number, sighandler_t handler, int flags, const char *name)
+static sighandler_t set_handler(int number, sighandler_t handler, int flags, Wrapped function)
 {
 	struct sigaction action = { .sa_handler = handler, .sa_flags = flags }, old;
 
 	if (!crashes_are_caught(number))
-		return ((Signal *)dlsym(RTLD_NEXT, name))(number, handler);
+		return ((Signal *)wrapped_original(function))(number, handler);
 	return sigaction(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
 EXPORTED sighandler_t signal(int number, sighandler_t handler)
 {
-	return set_handler(number, handler, SA_RESTART, "signal");
+	return set_handler(number, handler, SA_RESTART, WRAPPED_SIGNAL);
 }
 
 /* glibc's headers call this for signal() in strict ISO C. */
 EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
-	return set_handler(number, handler, (int)SA_RESETHAND | SA_NODEFER, "__sysv_signal");
+	return set_handler(number, handler, (int)SA_RESETHAND | SA_NODEFER, WRAPPED_SYSV_SIGNAL);
 }
 
-#define RECOVERING_JUMP(name)                                                 \
+#define RECOVERING_JUMP(name, function)                                       \
 	EXPORTED NORETURN void name(struct __jmp_buf_tag place[1], int value) \
 	{                                                                     \
-		static Jump *next;                                            \
-                                                                              \
-		next = next ?: (Jump *)dlsym(RTLD_NEXT, #name);               \
 		recover();                                                    \
-		next(place, value);                                           \
+		((Jump *)wrapped_original(function))(place, value);           \
 		__builtin_unreachable();                                      \
 	}
 
 EXPORTED NORETURN void __longjmp_chk(struct __jmp_buf_tag place[1], int value);
 
-RECOVERING_JUMP(longjmp)
-RECOVERING_JUMP(_longjmp)
-RECOVERING_JUMP(siglongjmp)
-RECOVERING_JUMP(__longjmp_chk)
+RECOVERING_JUMP(longjmp, WRAPPED_LONGJMP)
+RECOVERING_JUMP(_longjmp, WRAPPED_BSD_LONGJMP)
+RECOVERING_JUMP(siglongjmp, WRAPPED_SIGLONGJMP)
+RECOVERING_JUMP(__longjmp_chk, WRAPPED_CHECKED_LONGJMP)

@@ -5,7 +5,6 @@
  */
 #include "runtime.h"
 
-#include <dlfcn.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -102,9 +101,8 @@ static bool prepare_read(int descriptor, size_t length)
 
 EXPORTED ssize_t read(int descriptor, void *to, size_t length)
 {
-	static Read *next;
+	Read *next = (Read *)wrapped_original(WRAPPED_READ);
 
-	next = next ?: (Read *)dlsym(RTLD_NEXT, "read");
 	if (!is_allowed || next != __read || length > LARGEST_SMALL_READ || (uintptr_t)to < PAGE ||
 	    !prepare_read(descriptor, length)) {
 		read_ahead_stop();
@@ -121,11 +119,9 @@ EXPORTED ssize_t read(int descriptor, void *to, size_t length)
 
 EXPORTED off_t lseek(int descriptor, off_t offset, int whence)
 {
-	static Seek *next;
-
-	next = next ?: (Seek *)dlsym(RTLD_NEXT, "lseek");
-
+	Seek *next = (Seek *)wrapped_original(WRAPPED_LSEEK);
 	off_t origin = whence == SEEK_CUR ? position : 0;
+
 	if (is_serving() && descriptor == file && (whence == SEEK_SET || whence == SEEK_CUR) && offset >= -origin &&
 	    offset <= FURTHEST_SEEK - origin)
 		return position = origin + offset;

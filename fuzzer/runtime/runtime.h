@@ -89,6 +89,26 @@ extern const char *sandbox_folder;
 /* Tells MemorySanitizer, which sees none of the runtime's writes. */
 void mark_initialised(const void *memory, size_t size);
 
+/* wrapped.c */
+
+typedef enum {
+	WRAPPED_READ,
+	WRAPPED_LSEEK,
+	WRAPPED_SIGACTION,
+	WRAPPED_SIGNAL,
+	WRAPPED_SYSV_SIGNAL,
+	WRAPPED_LONGJMP,
+	WRAPPED_BSD_LONGJMP,
+	WRAPPED_SIGLONGJMP,
+	WRAPPED_CHECKED_LONGJMP,
+	WRAPPED_COUNT,
+} Wrapped;
+
+/* The function that the program would call without the runtime. */
+void *wrapped_original(Wrapped function);
+/* A lookup in a worker's first run would leave other bytes on the stack than its later runs find there. */
+void wrapped_find_all(void);
+
 /* mutator.c */
 
 /* Makes the mutants of this input that the channel's order asks for. */

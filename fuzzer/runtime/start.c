@@ -71,6 +71,7 @@ int __libc_start_main(Main *main, int argc, char **argv, void *init, void *fini,
 	StartMain *start = (StartMain *)dlsym(RTLD_NEXT, "__libc_start_main");
 
 	program_main = main;
+	wrapped_find_all();
 	sandbox_folder = getenv(FOLDER_VARIABLE) ?: CHANNEL_FOLDER;
 	crashes_catch(served);
 	cost_watch_heap();

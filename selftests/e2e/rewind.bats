@@ -145,3 +145,40 @@ small_reads() {
 	replay --set techniques.read_ahead=off -- count
 	expect_outcomes crashed
 }
+
+@test "the runtime's wrappers leave the same bytes on the stack in a worker's first run as in its later ones" {
+	need_root
+	cat >program.c <<-'END'
+		#include <setjmp.h>
+		#include <signal.h>
+		#include <stdlib.h>
+		#include <unistd.h>
+		int is_marked(int marks)
+		{
+			volatile char stack[16384];
+			int found = 1;
+			for (int i = 0; i < sizeof(stack) - 512; i++) {
+				found &= stack[i] == 77;
+				if (marks) stack[i] = 77;
+			}
+			return found;
+		}
+		int main(void)
+		{
+			static jmp_buf place;
+			char byte;
+			access("/dev/stdin", R_OK);
+			is_marked(1);
+			read(0, &byte, 1);
+			lseek(0, 0, SEEK_SET);
+			if (!setjmp(place))
+				longjmp(place, 1);
+			if (!is_marked(0))
+				abort();
+		}
+	END
+	ebfuzz-cc -w -O0 program.c -o program
+	configure ./program 'line = program.c:26'
+	replay --set campaign.executor=rewind --set techniques.early_termination=off -- a a a
+	expect_outcomes finished finished finished
+}
