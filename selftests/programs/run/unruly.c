@@ -125,12 +125,14 @@ static void signals_init(void)
 	kill(1, SIGTERM);
 }
 
+/* It never returns, or an input could also hold the target's fault, which would then rightly be called flaky. */
 static void crashes_at_random(void)
 {
 	unsigned char coin;
 
 	if (getrandom(&coin, 1, 0) == 1 && coin % 2)
 		abort();
+	exit(0);
 }
 
 #define WAY(name) { #name, name }
