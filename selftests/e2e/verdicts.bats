@@ -125,3 +125,24 @@ expect_rules() {
 	ebfuzz plan --json config.ini >plan.json
 	expect plan.json '.targets[] | .function, .standing' 'takes_a_number reachable in_no_table no-static-path'
 }
+
+is_called_flaky() {
+	replay -- any
+	expect replay.json '.targets[].verdict' flaky
+}
+
+# A replay may see the fault every time, or never, so it is repeated until it has seen both.
+@test "a fault that shows in only some replays is flaky" {
+	cat >coin.c <<-'EOF'
+		#include <stdio.h>
+		#include <stdlib.h>
+		int main(void)
+		{
+			if (getchar() != EOF && fgetc(fopen("/dev/urandom", "r")) % 2)
+				abort();
+		}
+	EOF
+	ebfuzz-cc -O1 -fsanitize=address coin.c -o program
+	configure ./program 'line = coin.c:6'
+	wait_until is_called_flaky
+}
