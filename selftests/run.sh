@@ -12,7 +12,7 @@ trap 'rm -f "$totals"' EXIT
 # Only the files that load BPF go through sudo. Where that is refused, their tests report skips.
 run_bats() {
 	if [ "$(id -u)" != 0 ] && grep -q need_root "$1" && sudo true 2>/dev/null; then
-		sudo env -u SUDO_UID -u SUDO_GID CI="${CI:-}" EBFUZZ_BIN="${EBFUZZ_BIN:-}" \
+		sudo env -u SUDO_UID -u SUDO_GID CI="${CI:-}" EBFUZZ_BIN="${EBFUZZ_BIN:-}" TEST_SEED="${TEST_SEED:-}" \
 			bats --tap --print-output-on-failure "$1"
 	else
 		bats --tap --print-output-on-failure "$1"

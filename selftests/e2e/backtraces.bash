@@ -18,7 +18,7 @@ report() {
 configure() {
 	report "$1" >crash.txt
 	shift
-	printf '%s\n' '[targets]' 'report = crash.txt' '[campaign]' 'seeds = seeds' 'time = 20s' 'random_seed = 1' \
+	printf '%s\n' '[targets]' 'report = crash.txt' '[campaign]' 'seeds = seeds' 'time = 20s' "random_seed = $TEST_SEED" \
 		'[service]' "$@" >config.ini
 }
 

@@ -23,7 +23,7 @@ configure() {
 	local targets=("${@:2}")
 
 	printf '%s\n' '[program]' "command = $1" '[targets]' "${targets[@]:-report = report.txt}" \
-		'[campaign]' 'seeds = none' 'time = 60s' 'random_seed = 1' >config.ini
+		'[campaign]' 'seeds = none' 'time = 60s' "random_seed = $TEST_SEED" >config.ini
 }
 
 # line_of SOURCE WORD: the number of the line that is marked @WORD.

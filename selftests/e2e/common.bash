@@ -6,6 +6,7 @@ export PATH="${EBFUZZ_BIN:-$TOP/build/bin}:$PATH"
 export DATA=$TOP/selftests/data
 export PROGRAMS=$TOP/selftests/programs
 export XDG_CACHE_HOME=$BATS_RUN_TMPDIR/cache
+export TEST_SEED=${TEST_SEED:-1}
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return

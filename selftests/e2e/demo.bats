@@ -6,7 +6,7 @@ load common
 	MAKEFLAGS='' make -s -C "$TOP" -o all install B="$(dirname "$(command -v ebfuzz)")/.." DESTDIR="$PWD" PREFIX=/opt
 	opt/bin/ebfuzz-cc -O1 -fsanitize=address "$TOP/docs/examples/demo/sprite.c" -o sprite
 	opt/bin/ebfuzz init --report "$TOP/docs/examples/demo/crash.txt" -- ./sprite @@
-	opt/bin/ebfuzz run config.ini --set campaign.time=1m --set campaign.random_seed=1
+	opt/bin/ebfuzz run config.ini --set campaign.time=1m --set campaign.random_seed="$TEST_SEED"
 	run ! ./sprite "out/$(jq -r '.targets[0].input' out/result.json)"
 	[[ $output == *heap-buffer-overflow*expand_runs* ]]
 

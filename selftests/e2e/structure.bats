@@ -22,7 +22,7 @@ setup() {
 aim() {
 	mkdir -p tree/tests
 	printf '%s\n' '[program]' "command = ./program $1" 'source = tree' "env = SIGNATURE=$SIGNATURE" '[targets]' \
-		"line = structure.h:$(line_of run/structure.h fault)" '[campaign]' 'time = 60s' 'random_seed = 1' >config.ini
+		"line = structure.h:$(line_of run/structure.h fault)" '[campaign]' 'time = 60s' "random_seed = $TEST_SEED" >config.ini
 }
 
 # builds PART STAGE PYTHON OPTION...: from the seed that the expression gives, the fault is found only with this stage.
@@ -122,7 +122,8 @@ sys.stdout.buffer.write(functools.reduce(lambda a, b: (a * 31 + b) % 2**32, body
 }
 
 @test "two of the program's words are made into a call" {
-	builds phrase phrases "b'some text to start from'"
+	ebfuzz-cc -O1 -fsanitize=address "$PROGRAMS/run/phrase.c" -o program
+	builds '' phrases "b'some text to start from'"
 }
 
 # only STAGE: the settings that switch every other stage off, but for the one that waits for a slow report.

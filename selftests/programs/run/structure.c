@@ -64,17 +64,6 @@ static void names(void)
 	}
 }
 
-/* The phrase is compared by its hash, so no part of it runs new code. */
-static void phrase(void)
-{
-	static const char *volatile words[] = { "Codec", "decode", "encode" };
-	char wanted[32];
-	int length = snprintf(wanted, sizeof(wanted), "%s.%s(", words[0], words[1]);
-
-	if (size > (size_t)length && hash(input, length) == hash(wanted, length))
-		fault();
-}
-
 /* Like an interpreter's, this one function runs for every name, and no name is ever compared. */
 CALLED static bool is_name(const char *text, const char *name)
 {
@@ -151,8 +140,6 @@ int main(int argc, char **argv)
 		packed();
 	else if (strcmp(argv[1], "names") == 0)
 		names();
-	else if (strcmp(argv[1], "phrase") == 0)
-		phrase();
 	else if (strcmp(argv[1], "nested") == 0)
 		nested();
 	else if (strcmp(argv[1], "call") == 0)

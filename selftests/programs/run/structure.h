@@ -1,4 +1,4 @@
-/* What structure.c and sessions.c share. */
+/* What structure.c, sessions.c and phrase.c share. */
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
