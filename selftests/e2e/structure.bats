@@ -122,7 +122,7 @@ sys.stdout.buffer.write(functools.reduce(lambda a, b: (a * 31 + b) % 2**32, body
 }
 
 @test "two of the program's words are made into a call" {
-	ebfuzz-cc -O1 -fsanitize=address "$PROGRAMS/run/phrase.c" -o program
+	build run/phrase.c -fsanitize=address
 	builds '' phrases "b'some text to start from'"
 }
 
