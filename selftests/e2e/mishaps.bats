@@ -56,8 +56,13 @@ mounted() {
 	campaign=$!
 	cd "/proc/$peer/cwd"
 	eventually test -e out/default/fuzzer_stats
+	# The crash must be the first find that meets the full disk. So the queue has got to the gate beforehand, and the
+	# campaign stands still until the gate is open.
+	eventually grep -ra '^!' out/default/queue
+	kill -STOP "$campaign"
 	run ! cp /dev/zero out/filler
 	open_gate
+	kill -CONT "$campaign"
 	ends_with 2 'error: cannot write .*No space left on device; make room'
 	grep -q "The crashing input is in $TMPDIR/ebfuzz-crash-" log
 	[ "$(head -c 1 temporary/ebfuzz-crash-*)" = '!' ]
